@@ -1,0 +1,1 @@
+"""The configs and sweeps that ship with lutbench, found by name."""

@@ -1,0 +1,1 @@
+"""Learned lookup tables for video."""

@@ -1,0 +1,65 @@
+"""The `lutbench` command. Each subcommand is a module with `main(args)`, imported only when it runs."""
+
+import importlib
+import logging
+import sys
+from collections.abc import Sequence
+
+from lutbench.errors import LutbenchError, unknown
+
+COMMANDS = {
+    "enhance": "brighten a dark video, photo or folder",
+    "stylize": "give a video, photo or folder the look of a photo",
+    "apply": "apply LUT files to a video, photo or folder",
+    "lut": "convert, compose or draw LUT files",
+    "fit": "train a model from a config",
+    "validate": "score a checkpoint on validation data",
+    "test": "score a checkpoint on test data and write a result file",
+    "export": "write a checkpoint as compact weights or as ONNX",
+    "sweep": "run the variants, grid and seeds of a sweep file",
+    "leaderboard": "make tables and a page from result files",
+    "score": "measure the quality of any images or videos",
+    "plugins": "list the installed plugins, or show one's arguments",
+    "fetch": "download weights and metric parameters for offline use",
+    "bench": "time lutbench beside the peers that are installed",
+}
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    command, *rest = list(sys.argv[1:] if args is None else args) or ["--help"]
+    if command in ("-h", "--help"):
+        print(_usage())
+        return 0
+    if command == "--version":
+        from importlib.metadata import version
+
+        print(f"lutbench {version('lutbench')}")
+        return 0
+
+    log = logging.getLogger("lutbench")
+    handler = logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        if command not in COMMANDS:
+            raise unknown("command", command, COMMANDS)
+        return importlib.import_module(f"lutbench.cli.{command}").main(rest) or 0
+    except (LutbenchError, OSError) as error:
+        log.error("lutbench: error: %s", error)
+        return 1
+    except KeyboardInterrupt:
+        log.error("lutbench: interrupted")
+        return 130
+    finally:
+        log.removeHandler(handler)
+        log.propagate = True
+
+
+def _usage() -> str:
+    rows = "\n".join(f"  {name:<13}{summary}" for name, summary in COMMANDS.items())
+    return (
+        "usage: lutbench COMMAND [ARGUMENTS]\n\nLearned lookup tables for video.\n\n"
+        f"commands:\n{rows}\n\n`lutbench COMMAND --help` describes one command."
+    )
