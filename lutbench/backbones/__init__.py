@@ -1,0 +1,1 @@
+"""Frozen networks that several plugin kinds share. Import each from its own module."""

@@ -1,0 +1,1 @@
+"""Run folders, sweeps, results and the leaderboard."""

@@ -1,0 +1,86 @@
+"""PSNR and SSIM, as WaveLUT and FastLLVE compute them: 8-bit RGB, one score per frame, no border crop."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lutbench.metrics.base import Metric, NotAvailable, Window
+from lutbench.metrics.luma import luma_levels
+
+
+class PSNR(Metric):
+    """Peak signal-to-noise ratio in dB, from one error over all channels. Equal frames score 100."""
+
+    key = "psnr"
+    higher_is_better = True
+    needs = ("reference",)
+    definition = "8-bit RGB, at most 100 dB"
+
+    def measure(self, window: Window) -> Tensor:
+        error = (window.output - window.get("reference")).square_().mean((1, 2, 3))
+        return (-10 * error.double().log10()).clamp(max=100)
+
+
+class SSIM(Metric):
+    """Structural similarity with an 11x11 Gaussian window of sigma 1.5, over the valid region.
+
+    Args:
+        grey: Compare grey levels, as the SSIM authors' script does, in place of the mean over R, G and B.
+    """
+
+    key = "ssim"
+    higher_is_better = True
+    needs = ("reference",)
+    variants: ClassVar[dict[str, dict[str, Any]]] = {"ssim_grey": {"grey": True}}
+
+    def __init__(self, grey: bool = False) -> None:
+        super().__init__()
+        self.grey = grey
+        self.key = "ssim_grey" if grey else "ssim"
+        self.definition = f"8-bit {'grey' if grey else 'RGB'}, Gaussian 11x11"
+
+    def measure(self, window: Window) -> Tensor:
+        output, reference = window.output, window.get("reference")
+        if min(output.shape[2:]) < _SIDE:
+            raise NotAvailable(f"needs frames of at least {_SIDE}x{_SIDE} pixels")
+        if self.grey:
+            output, reference = (luma_levels(frames)[:, None] / 255 for frames in (output, reference))
+        pairs = zip(output.cpu().numpy(), reference.cpu().numpy(), strict=True)
+        return torch.tensor([np.mean(list(map(_plane_ssim, ours, theirs))) for ours, theirs in pairs])
+
+
+_SIDE = 11
+_STRIP_PIXELS = 1 << 17
+
+
+def _plane_ssim(x: np.ndarray, y: np.ndarray) -> float:
+    """SSIM of two `(H, W)` planes in [0, 1], a strip at a time so that the intermediates stay in cache."""
+    height, width = x.shape
+    margin = _SIDE - 1
+    rows = max(_STRIP_PIXELS // width, 4 * margin)
+    strips = (slice(top, top + rows + margin) for top in range(0, height - margin, rows))
+    return sum(_strip_total(x[strip], y[strip]) for strip in strips) / ((height - margin) * (width - margin))
+
+
+def _strip_total(x: np.ndarray, y: np.ndarray) -> float:
+    import cv2
+
+    def blur(plane: np.ndarray) -> np.ndarray:
+        return cv2.GaussianBlur(plane, (_SIDE, _SIDE), 1.5)[_SIDE // 2 : -(_SIDE // 2)]
+
+    # In terms of s = x + y and d = x - y, each of SSIM's two factors is (S - D + 2C) / (S + D + 2C).
+    # That takes four blurs in place of five, and centring s keeps float32 as good as float64.
+    s, d = x + y, x - y
+    centre = np.float32(s[::8, ::8].mean())
+    s -= centre
+    mean_s, mean_d = blur(s), blur(d)
+    mean_d *= mean_d
+    variance_s = blur(s * s) - mean_s * mean_s + np.float32(2 * 0.03**2)
+    variance_d = blur(d * d) - mean_d
+    mean_s += centre
+    mean_s = mean_s * mean_s + np.float32(2 * 0.01**2)
+    similarity = (mean_s - mean_d) * (variance_s - variance_d)
+    similarity /= (mean_s + mean_d) * (variance_s + variance_d)
+    return float(similarity[:, _SIDE // 2 : -(_SIDE // 2)].sum(axis=1).sum(dtype=np.float64))

@@ -1,0 +1,27 @@
+"""The conventions for turning RGB into one channel. Published scores depend on which one is used."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+Luma = Literal["grey", "ycbcr"]
+
+# Weights for RGB in [0, 1], then the offset, of MATLAB's rgb2gray and of the Y of its rgb2ycbcr.
+_CONVENTIONS = {
+    "grey": ((0.298936021293775 * 255, 0.587043074451121 * 255, 0.114020904255103 * 255), 0),
+    "ycbcr": ((65.481, 128.553, 24.966), 16),
+}
+
+
+def luma_levels(frames: Tensor, luma: Luma = "grey") -> Tensor:
+    """`(..., 3, H, W)` in [0, 1] to `(..., H, W)`, rounded to whole levels of 0 to 255."""
+    (red, green, blue), offset = _CONVENTIONS[luma]
+    levels = frames[..., 0, :, :] * red
+    levels.add_(frames[..., 1, :, :], alpha=green).add_(frames[..., 2, :, :], alpha=blue)
+    return levels.add_(offset + 0.5).floor_()
+
+
+def bt709_luma(frames: Tensor) -> Tensor:
+    """`(T, 3, H, W)` in [0, 1] to `(T, H, W)` in 0 to 255, not rounded."""
+    return torch.einsum("tchw,c->thw", frames, frames.new_tensor([0.2126, 0.7152, 0.0722]) * 255)
