@@ -1,0 +1,56 @@
+"""Lay one config over another."""
+
+from typing import Any
+
+from lutbench.errors import unknown
+
+PLUGIN_SECTIONS = ("model", "data")
+
+
+def merge(base: dict[str, Any], overlay: dict[str, Any]) -> dict[str, Any]:
+    """Mappings merge at every depth, anything else replaces, and a different `class_path` starts afresh.
+
+    Keys may be dotted paths. Under `model` and `data` the `init_args` level is optional, and the result
+    comes without it. Neither argument is changed.
+    """
+    merged = _flatten(base, "")
+    for key, value in overlay.items():
+        merged = _merge(merged, _flatten({key: value}, ""), "")
+    return merged
+
+
+def _merge(base: Any, overlay: Any, where: str) -> Any:
+    if isinstance(overlay, str) and isinstance(base, dict) and "class_path" in base:
+        overlay = {"class_path": overlay}
+    if not isinstance(overlay, dict):
+        return overlay
+    if isinstance(base, str):
+        base = {"class_path": base}
+    if not isinstance(base, dict):
+        return overlay
+    if "class_path" in base and overlay.get("class_path", base["class_path"]) != base["class_path"]:
+        return overlay
+    merged = dict(base)
+    for key, value in overlay.items():
+        if value is None and key not in base and where.endswith(".losses"):
+            # A misspelt ablation would otherwise train the full model under the ablation's name.
+            raise unknown("loss to drop", key, base)
+        merged[key] = _merge(base.get(key), value, f"{where}.{key}")
+    return merged
+
+
+def _flatten(node: Any, where: str) -> Any:
+    """Expand dotted keys and lift the `init_args` of plugins, so that each setting has one address."""
+    if not isinstance(node, dict):
+        return node
+    flat: dict[str, Any] = {}
+    for key, value in node.items():
+        key, _, rest = str(key).partition(".")
+        if rest:
+            value = {rest: value}
+        if key == "init_args" and where.startswith(PLUGIN_SECTIONS) and isinstance(value, dict | None):
+            addition = _flatten(value or {}, where)
+        else:
+            addition = {key: _flatten(value, where or key)}
+        flat = _merge(flat, addition, "")
+    return flat
