@@ -1,0 +1,74 @@
+"""HDR signals (ITU-R BT.2100) and their mapping to SDR."""
+
+import numpy as np
+
+# Transfer characteristics and colour primaries, numbered as in ITU-T H.273.
+PQ, HLG = 16, 18
+HDR_NAMES = {PQ: "PQ", HLG: "HLG"}
+BT709, BT2020, DISPLAY_P3 = 1, 9, 12
+
+_CHROMATICITIES = {
+    BT709: [(0.640, 0.330), (0.300, 0.600), (0.150, 0.060)],
+    BT2020: [(0.708, 0.292), (0.170, 0.797), (0.131, 0.046)],
+    DISPLAY_P3: [(0.680, 0.320), (0.265, 0.690), (0.150, 0.060)],
+}
+_D65 = (0.3127, 0.3290)
+_M1, _M2, _C1, _C2, _C3 = 2610 / 16384, 2523 / 32, 3424 / 4096, 2413 / 128, 2392 / 128
+_HLG_A, _HLG_B, _HLG_C = 0.17883277, 0.28466892, 0.55991073
+
+PEAK_NITS = 1000.0  # HLG's nominal display, and the usual mastering peak of PQ
+WHITE_NITS = 203.0  # diffuse white in HDR (BT.2408)
+
+
+def rgb_to_xyz(primaries: int) -> np.ndarray:
+    """The 3x3 matrix from linear RGB with a D65 white to CIE XYZ."""
+    xyz = np.array([(x, y, 1 - x - y) for x, y in [*_CHROMATICITIES[primaries], _D65]]).T
+    return xyz[:, :3] * np.linalg.solve(xyz[:, :3], xyz[:, 3] / xyz[1, 3])
+
+
+def to_bt709(linear: np.ndarray, primaries: int) -> np.ndarray:
+    """Linear (..., 3) RGB in BT.709's primaries; colours outside its gamut go negative."""
+    return linear @ np.linalg.solve(rgb_to_xyz(BT709), rgb_to_xyz(primaries)).T
+
+
+def pq_to_nits(signal: np.ndarray) -> np.ndarray:
+    power = signal ** (1 / _M2)
+    return 10000 * (np.maximum(power - _C1, 0) / (_C2 - _C3 * power)) ** (1 / _M1)
+
+
+def nits_to_pq(nits: np.ndarray | float) -> np.ndarray:
+    power = (np.asarray(nits) / 10000) ** _M1
+    return ((_C1 + _C2 * power) / (1 + _C3 * power)) ** _M2
+
+
+def hlg_to_nits(signal: np.ndarray) -> np.ndarray:
+    """(..., 3) HLG signal as the light of a 1000-nit display."""
+    scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - _HLG_C) / _HLG_A) + _HLG_B) / 12)
+    return PEAK_NITS * scene * (scene @ rgb_to_xyz(BT2020)[1])[..., None] ** 0.2
+
+
+def tone_map(signal: np.ndarray, transfer: int, primaries: int = BT2020) -> np.ndarray:
+    """(..., 3) PQ or HLG signal in [0, 1] as BT.709 signal for a gamma 2.4 display."""
+    signal = np.clip(signal.astype(np.float64), 0, 1)
+    nits = pq_to_nits(signal) if transfer == PQ else hlg_to_nits(signal)
+    nits = _into_gamut(to_bt709(nits, primaries if primaries in _CHROMATICITIES else BT2020))
+    # One gain for the three channels keeps the hue of highlights.
+    brightest = np.maximum(nits.max(axis=-1, keepdims=True), 1e-9)
+    return np.clip(nits * (_roll_off(brightest) / brightest / WHITE_NITS), 0, 1) ** (1 / 2.4)
+
+
+def _roll_off(nits: np.ndarray) -> np.ndarray:
+    """BT.2390's EETF: shadows and mid-tones stay, and a spline bends PEAK_NITS down to WHITE_NITS."""
+    peak = nits_to_pq(PEAK_NITS)
+    level, top = np.minimum(nits_to_pq(nits) / peak, 1), nits_to_pq(WHITE_NITS) / peak
+    knee = 1.5 * top - 0.5
+    t = np.maximum(level - knee, 0) / (1 - knee)
+    bent = (2 * t**3 - 3 * t**2 + 1) * knee + (t**3 - 2 * t**2 + t) * (1 - knee) + (3 * t**2 - 2 * t**3) * top
+    return pq_to_nits(np.where(level < knee, level, bent) * peak)
+
+
+def _into_gamut(linear: np.ndarray) -> np.ndarray:
+    """Desaturate at constant luminance until no channel is negative."""
+    grey = np.maximum(linear @ rgb_to_xyz(BT709)[1], 0)[..., None]
+    lowest = np.minimum(linear.min(axis=-1, keepdims=True), 0)
+    return linear + (grey - linear) * (-lowest / np.maximum(grey - lowest, 1e-12))

@@ -1,0 +1,65 @@
+"""Noticing that a video file was cut short. FFmpeg's demuxers take that for the end of the clip."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+
+def is_truncated(path: Path, demuxer: str) -> bool:
+    """Whether the container's own structure runs past the end of the file."""
+    size = path.stat().st_size
+    check = {"mov": _boxes, "matroska": _elements, "avi": _chunks, "mpegts": _packets}.get(
+        demuxer.split(",")[0]
+    )
+    with path.open("rb") as file:
+        return check is not None and check(file, size)
+
+
+def _boxes(file: BinaryIO, size: int) -> bool:
+    """MP4 and MOV. Some phones append data that is no box, so only the boxes that hold the clip count."""
+    position, kind = 0, b""
+    while position + 8 <= size:
+        file.seek(position)
+        length, kind = int.from_bytes(file.read(4)), file.read(4)
+        if length == 1:
+            length = int.from_bytes(file.read(8))
+        if length < 8:
+            return False
+        position += length
+    return kind == b"moof" or (position > size and kind in (b"mdat", b"moov"))
+
+
+def _elements(file: BinaryIO, size: int) -> bool:
+    """Matroska and WebM. A live recording leaves lengths open, and then its children are followed."""
+    segment = b"\x18\x53\x80\x67"
+    while file.tell() < size:
+        name, field = _variable_integer(file), _variable_integer(file)
+        if len(name) > 4 or len(field) > 8:
+            return False
+        all_ones = (1 << 7 * len(field)) - 1
+        length = int.from_bytes(field) & all_ones
+        if not field or (length != all_ones and file.seek(length, 1) > size):
+            return True
+        if name == segment and length != all_ones:
+            break
+    return False
+
+
+def _variable_integer(file: BinaryIO) -> bytes:
+    first = file.read(1)
+    return first and first + file.read(8 - first[0].bit_length())
+
+
+def _chunks(file: BinaryIO, size: int) -> bool:
+    """AVI. A file that was written to a pipe has all ones for its length."""
+    while file.read(4) == b"RIFF" and (length := int.from_bytes(file.read(4), "little")) != 0xFFFFFFFF:
+        if file.seek(length, 1) > size:
+            return True
+    return False
+
+
+def _packets(file: BinaryIO, size: int) -> bool:
+    """A transport stream ends in whole packets, each with a sync byte; camcorders put 4 bytes before it."""
+    file.seek(max(size - 3 * 204, 0))
+    tail = file.read()
+    layouts = ((188, 0), (192, 4), (204, 0))
+    return not any(tail[sync - 3 * length :: length] == b"GGG" for length, sync in layouts)
