@@ -23,13 +23,11 @@ class Orientation(NamedTuple):
         a, b, _, c, d, *_ = matrix
         return cls(True, b < 0, c < 0) if abs(b) > abs(a) else cls(False, d < 0, a < 0)
 
+    @property
+    def inverse(self) -> "Orientation":
+        return Orientation(True, self.flip_columns, self.flip_rows) if self.transpose else self
+
     def upright(self, stored: np.ndarray) -> np.ndarray:
         """A view of (H, W, ...) pixels as they are shown."""
-        return self._flipped(stored.swapaxes(0, 1) if self.transpose else stored)
-
-    def stored(self, upright: np.ndarray) -> np.ndarray:
-        flipped = self._flipped(upright)
-        return flipped.swapaxes(0, 1) if self.transpose else flipped
-
-    def _flipped(self, pixels: np.ndarray) -> np.ndarray:
-        return pixels[:: -1 if self.flip_rows else 1, :: -1 if self.flip_columns else 1]
+        turned = stored.swapaxes(0, 1) if self.transpose else stored
+        return turned[:: -1 if self.flip_rows else 1, :: -1 if self.flip_columns else 1]

@@ -9,7 +9,8 @@ from PIL import Image, ImageCms
 
 from lutbench.colour import hdr
 from lutbench.colour.codes import lattice, to_dtype
-from lutbench.colour.lookup import Lookup
+from lutbench.colour.lookup import ColourMap
+from lutbench.colour.stages import Stage
 
 MAX_SIDE = 16384
 _PROFILE_POINTS = 52  # LittleCMS is reached through 8-bit pixels, and 255 divides into 51 whole steps
@@ -36,17 +37,17 @@ class Picture:
         return replace(self, rgb=lookup.apply(self.rgb), icc=None, primaries=hdr.BT709, transfer=13)
 
 
-def _lookup_of(colours: np.ndarray) -> Lookup:
-    return Lookup(np.ascontiguousarray(np.moveaxis(to_dtype(colours, np.float32), -1, 0)), "tetrahedral")
+def _lookup_of(colours: np.ndarray) -> ColourMap:
+    return ColourMap((Stage(to_dtype(colours, np.float32)),), "tetrahedral")
 
 
 @functools.cache
-def sdr_lookup(transfer: int, primaries: int) -> Lookup:
+def sdr_lookup(transfer: int, primaries: int) -> ColourMap:
     return _lookup_of(hdr.tone_map(lattice(65), transfer, primaries))
 
 
 @functools.cache
-def _gamut_lookup(primaries: int) -> Lookup | None:
+def _gamut_lookup(primaries: int) -> ColourMap | None:
     if primaries not in (hdr.DISPLAY_P3, hdr.BT2020):
         return None
     signal = lattice(65)
@@ -56,7 +57,7 @@ def _gamut_lookup(primaries: int) -> Lookup | None:
 
 
 @functools.lru_cache(maxsize=8)
-def _profile_lookup(icc: bytes) -> Lookup | None:
+def _profile_lookup(icc: bytes) -> ColourMap | None:
     points = to_dtype(lattice(_PROFILE_POINTS), np.uint8)
     mapped = through_profile(Image.fromarray(points.reshape(_PROFILE_POINTS, -1, 3)), icc).reshape(
         points.shape

@@ -2,75 +2,47 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
 import av
-import numpy as np
 from av.stream import Disposition
+from av.video.reformatter import Interpolation, VideoReformatter
 
-from lutbench.colour import hdr
 from lutbench.errors import LutbenchError
 from lutbench.media.files import StrPath, existing_file
-from lutbench.media.orientation import Orientation
 from lutbench.media.picture import MAX_SIDE
 from lutbench.media.truncation import is_truncated
+from lutbench.media.video_format import VideoFormat, format_of
 
 # Playlists and scripts (HLS, concat) are left out: they make FFmpeg open whatever they name.
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mxf,flv,asf,gif,yuv4mpegpipe,ogg,dv,nut,ivf"
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 
-# Matrix coefficients, numbered as in ITU-T H.273.
-RGB_MATRIX, BT709_MATRIX, UNSPECIFIED, BT601_MATRIX, BT2020_MATRIX = 0, 1, 2, 6, 9
-LIMITED_RANGE, FULL_RANGE = 1, 2
+PacketSink = Callable[[av.Packet], None]
 
 
-@dataclass(frozen=True)
-class VideoFormat:
-    """How a clip's frames are stored and shown. Colour tags are H.273 codes."""
+class Conformer:
+    """Brings frames to one planar format and size. Most are in it already and pass untouched."""
 
-    width: int
-    height: int
-    pixel_format: str
-    matrix: int
-    full_range: bool
-    primaries: int = UNSPECIFIED
-    transfer: int = UNSPECIFIED
-    display_matrix: tuple[int, ...] | None = None
-    pixel_aspect: Fraction | None = None
+    def __init__(self, layout: VideoFormat) -> None:
+        self.layout = layout
+        self.reformatter = VideoReformatter()
 
-    @property
-    def bits(self) -> int:
-        return max(8, *(part.bits for part in av.VideoFormat(self.pixel_format).components))
-
-    @property
-    def has_alpha(self) -> bool:
-        return any(part.is_alpha for part in av.VideoFormat(self.pixel_format).components)
-
-    @property
-    def is_hdr(self) -> bool:
-        return self.transfer in hdr.HDR_NAMES
-
-    @property
-    def color_range(self) -> int:
-        return FULL_RANGE if self.full_range else LIMITED_RANGE
-
-    @property
-    def orientation(self) -> Orientation:
-        return Orientation.from_display_matrix(self.display_matrix) if self.display_matrix else Orientation()
-
-    @property
-    def upright_size(self) -> tuple[int, int]:
-        """(height, width)"""
-        return (self.width, self.height) if self.orientation.transpose else (self.height, self.width)
-
-
-def assumed_matrix(width: int, height: int, primaries: int = UNSPECIFIED) -> int:
-    """The matrix that players use for a file that names none: BT.709 from HD up, BT.601 below."""
-    if primaries == hdr.BT2020:
-        return BT2020_MATRIX
-    return BT709_MATRIX if width >= 1280 or height > 576 else BT601_MATRIX
+    def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
+        layout = self.layout
+        wanted = (layout.width, layout.height, layout.pixel_format)
+        if (frame.width, frame.height, frame.format.name.replace("yuvj", "yuv")) == wanted:
+            return frame
+        frame.colorspace = layout.matrix
+        return self.reformatter.reformat(
+            frame,
+            *wanted,
+            interpolation=Interpolation.AREA | Interpolation.ACCURATE_RND,
+            src_color_range=layout.color_range,
+            dst_color_range=layout.color_range,
+            threads=1,
+        )
 
 
 class VideoReader:
@@ -129,69 +101,46 @@ class VideoReader:
             )
         return stream
 
-    def format_of(self, frame: av.VideoFrame) -> VideoFormat:
-        """The clip's format, from its first frame: only frames carry all of it."""
-        is_rgb = frame.format.is_rgb or frame.format.has_palette
-        matrix = RGB_MATRIX if is_rgb else frame.colorspace
-        if not is_rgb and matrix in (RGB_MATRIX, UNSPECIFIED, 3):
-            matrix = assumed_matrix(frame.width, frame.height, frame.color_primaries)
-        full_range = is_rgb or frame.color_range == FULL_RANGE
-        if frame.color_range not in (LIMITED_RANGE, FULL_RANGE):
-            full_range |= frame.format.name.startswith(("yuvj", "gray"))
-        display = frame.side_data.get("DISPLAYMATRIX")
-        # H.273 reserves 0 and 3, which some encoders write when they mean "unspecified".
-        primaries, transfer = (
-            UNSPECIFIED if t in (0, 3) else t for t in (frame.color_primaries, frame.color_trc)
-        )
-        return VideoFormat(
-            frame.width,
-            frame.height,
-            frame.format.name,
-            matrix,
-            full_range,
-            primaries,
-            transfer,
-            tuple(np.frombuffer(bytes(display), np.int32).tolist()) if display else None,
-            self.stream.sample_aspect_ratio or None,
-        )
+    def probe(self) -> VideoFormat:
+        """Decode the first frame and describe it."""
+        frame = next(self._decode(None), None)
+        if frame is None:
+            raise LutbenchError(f"{self.path}: the video stream has no frames")
+        return format_of(frame, self.stream)
 
-    def frames(self, on_other_packet: Callable[[av.Packet], None] | None = None) -> Iterator[av.VideoFrame]:
-        """Decode from the current position. Every frame gets a timestamp later than the one before."""
+    def frames(
+        self, layout: VideoFormat, on_other_packet: PacketSink | None = None
+    ) -> Iterator[av.VideoFrame]:
+        """Decode from the current position into `layout`, each frame with a later time than the last."""
+        conform = Conformer(layout)
         step = max(1, round(1 / (self.rate * self.time_base)))
-        # AVI stores no presentation times: FFmpeg's guesses follow the order of decoding.
-        guessed = self.container.format.name == "avi"
+        # AVI stores no presentation times, and FFmpeg's guesses for reordered frames are out of order.
+        count_frames = self.container.format.name == "avi" and self.stream.codec_context.has_b_frames
         previous = None
+        for frame in self._decode(on_other_packet):
+            if frame.pts is None or count_frames:
+                frame.pts = 0 if previous is None else previous + step
+            elif previous is not None:
+                frame.pts = max(frame.pts, previous + 1)
+            frame.duration = frame.duration or step
+            previous = frame.pts
+            yield conform(frame)
+
+    def _decode(self, on_other_packet: PacketSink | None) -> Iterator[av.VideoFrame]:
         for packet in self._packets(everything=on_other_packet is not None):
-            if packet.stream.index != self.stream.index:
-                if on_other_packet and packet.size:
-                    on_other_packet(packet)
-                continue
-            with self.errors():
-                decoded = self.stream.decode(packet)
-            for frame in decoded:
-                if frame.is_corrupt:
-                    raise LutbenchError(f"{self.path}: the video is damaged at {frame.time or 0:.2f} s")
-                pts = frame.dts if guessed and self.stream.has_b_frames else frame.pts
-                if previous is None and guessed and self.stream.has_b_frames:
-                    lag = pts or 0
-                elif previous is None:
-                    lag = 0
-                if pts is None:
-                    frame.pts = 0 if previous is None else previous + step
-                else:
-                    frame.pts = pts - lag if previous is None else max(pts - lag, previous + 1)
-                previous = frame.pts
-                yield frame
+            if packet.stream.index == self.stream.index:
+                with self.errors():
+                    decoded = packet.decode()
+                for frame in decoded:
+                    if frame.is_corrupt:
+                        raise LutbenchError(f"{self.path}: the video is damaged at {frame.time or 0:.2f} s")
+                    yield frame
+            elif on_other_packet and packet.size:
+                on_other_packet(packet)
 
     def _packets(self, everything: bool) -> Iterator[av.Packet]:
         with self.errors():
             yield from self.container.demux() if everything else self.container.demux(self.stream)
-
-    def first(self, frames: Iterator[av.VideoFrame]) -> av.VideoFrame:
-        frame = next(frames, None)
-        if frame is None:
-            raise LutbenchError(f"{self.path}: the video stream has no frames")
-        return frame
 
     def index(self) -> tuple[list[int], list[int]]:
         """The timestamps of all frames and of the keyframes, in order, without decoding.

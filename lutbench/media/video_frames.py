@@ -10,7 +10,7 @@ import av
 import numpy as np
 
 from lutbench.errors import LutbenchError
-from lutbench.media.convert import ToRgb
+from lutbench.media.convert import to_rgb
 from lutbench.media.files import StrPath
 from lutbench.media.frames import Frames
 from lutbench.media.video import VideoReader
@@ -26,7 +26,7 @@ class VideoFrames(Frames):
         with VideoReader(path, threads=1) as reader:
             self.path = reader.path
             self.rate = reader.rate
-            self.format = reader.format_of(reader.first(reader.frames()))
+            self.format = reader.probe()
         self._identity = uuid.uuid4()
 
     @functools.cached_property
@@ -60,7 +60,7 @@ class VideoFrames(Frames):
         return np.stack(clip)
 
     def _from(self, start: int) -> Iterator[np.ndarray]:
-        return map(ToRgb(self.format), self.decode_from(start))
+        return (to_rgb(frame, self.format) for frame in self.decode_from(start))
 
     def decode_from(self, start: int) -> Iterator[av.VideoFrame]:
         times, keys = self._index if start else ([], [])
@@ -70,11 +70,11 @@ class VideoFrames(Frames):
             with VideoReader(self.path, threads=1) as reader:
                 with reader.errors():
                     reader.container.seek(key, stream=reader.stream)
-                frames = reader.frames()
+                frames = reader.frames(self.format)
                 frame = next((frame for frame in frames if (frame.pts or 0) >= times[start]), None)
                 if frame is not None and frame.pts == times[start]:
                     yield frame
                     yield from frames
                     return
         with VideoReader(self.path, threads=1) as reader:
-            yield from (frame for index, frame in enumerate(reader.frames()) if index >= start)
+            yield from (frame for index, frame in enumerate(reader.frames(self.format)) if index >= start)

@@ -1,0 +1,51 @@
+"""Autodesk's `.3dl` files (Flame and Lustre)."""
+
+import itertools
+from pathlib import Path
+
+import numpy as np
+
+from lutbench.colour.lookup import MAX_CUBE_SIZE
+from lutbench.colour.stages import Stage
+from lutbench.errors import LutbenchError
+from lutbench.lut.text import content_lines, line_error, numbers, read_rows
+
+_IGNORED = ("3DMESH", "LUT8", "GAMMA")
+
+
+def read_3dl(path: Path) -> list[Stage]:
+    lines = (line for line in content_lines(path) if not line[1].upper().startswith(_IGNORED))
+    line, bits = next(lines, None), None
+    if line and line[1].upper().startswith("MESH"):
+        bits = numbers(path, line, 2, skip=1)[1]
+        if not 8 <= bits <= 32:
+            raise line_error(path, line, f"the output depth must be from 8 to 32 bits, not {bits:g}")
+        line = next(lines, None)
+    if line is None:
+        raise LutbenchError(f"{path}: the file has no table")
+
+    # The first row lists the input code at each point, unless it is the table's own first row.
+    mesh = np.array(numbers(path, line, None))
+    rest = [line, *itertools.islice(lines, MAX_CUBE_SIZE**3 + 1)][len(mesh) != 3 :]
+    size = len(mesh) if len(mesh) != 3 else round(len(rest) ** (1 / 3))
+    if not 2 <= size <= MAX_CUBE_SIZE:
+        raise line_error(path, line, f"the size must be from 2 to {MAX_CUBE_SIZE}, not {size}")
+    if len(mesh) == 3 and len(rest) == 1 + 3**3:
+        rest = rest[1:]
+    rows = read_rows(path, rest, size**3)
+    if (rows != np.round(rows)).any():
+        raise line_error(path, rest[np.argwhere(rows != np.round(rows))[0, 0]], "expected whole numbers")
+    top = _top_code(rows.max()) if bits is None else 2**bits - 1
+    # Blue varies fastest here.
+    cube = Stage(rows.reshape(size, size, size, 3).transpose(2, 1, 0, 3).copy() / np.float32(top))
+
+    mesh_top = _top_code(mesh.max())
+    if len(mesh) == 3 or np.abs(mesh - np.linspace(0, mesh_top, size)).max() < 2:
+        return [cube]
+    # OpenColorIO reads an uneven first row as a shaper.
+    return [Stage(np.repeat(mesh[:, None] / mesh_top, 3, axis=1).astype(np.float32)), cube]
+
+
+def _top_code(largest: float) -> int:
+    """The format need not state its depths. As in OpenColorIO, a value may overshoot by a factor of two."""
+    return next((2**bits - 1 for bits in (8, 10, 12) if largest < 2 ** (bits + 1)), 65535)

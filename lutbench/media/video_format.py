@@ -1,0 +1,144 @@
+"""How a clip's frames are stored and shown."""
+
+import functools
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Literal
+
+import av
+import numpy as np
+from av.video.reformatter import Interpolation
+
+from lutbench.colour import hdr, yuv
+from lutbench.media.orientation import Orientation
+
+UNSPECIFIED = 2  # as primaries, transfer or matrix
+LIMITED_RANGE, FULL_RANGE = 1, 2
+DEPTHS = (8, 10, 12, 16)
+
+Chroma = Literal["420", "422", "444"]
+Siting = Literal["left", "center", "topleft"]
+
+
+@dataclass(frozen=True)
+class VideoFormat:
+    """Frames are handled as three planes and perhaps alpha. Colour tags are ITU-T H.273 codes."""
+
+    width: int
+    height: int
+    bits: int
+    chroma: Chroma
+    matrix: int
+    full_range: bool
+    primaries: int = UNSPECIFIED
+    transfer: int = UNSPECIFIED
+    siting: Siting = "center"
+    has_alpha: bool = False
+    display_matrix: tuple[int, ...] | None = None
+    pixel_aspect: Fraction | None = None
+    field_order: Literal["tff", "bff"] | None = None
+    mastering_display: bytes | None = None  # these two are FFmpeg's structures for HDR10's metadata
+    light_level: bytes | None = None
+
+    @property
+    def pixel_format(self) -> str:
+        alpha = "a" * self.has_alpha
+        layout = f"gbr{alpha}p" if self.matrix == yuv.RGB else f"yuv{alpha}{self.chroma}p"
+        return layout if self.bits == 8 else f"{layout}{self.bits}le"
+
+    @property
+    def dtype(self) -> np.dtype:
+        return np.dtype(np.uint8 if self.bits == 8 else np.uint16)
+
+    @property
+    def color_range(self) -> int:
+        return FULL_RANGE if self.full_range else LIMITED_RANGE
+
+    @functools.cached_property
+    def to_rgb(self) -> np.ndarray:
+        return yuv.to_rgb_affine(self.matrix, self.full_range, self.bits)
+
+    @property
+    def is_hdr(self) -> bool:
+        return self.transfer in hdr.HDR_NAMES
+
+    @property
+    def orientation(self) -> Orientation:
+        return Orientation.from_display_matrix(self.display_matrix) if self.display_matrix else Orientation()
+
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        """(height, width)"""
+        return (self.width, self.height) if self.orientation.transpose else (self.height, self.width)
+
+    def tone_mapped(self) -> "VideoFormat":
+        return replace(
+            self, matrix=yuv.BT709, primaries=hdr.BT709, transfer=1, mastering_display=None, light_level=None
+        )
+
+    def planes(self, frame: av.VideoFrame) -> list[np.ndarray]:
+        """Writable views of a frame of this format."""
+        rows = (np.frombuffer(p, self.dtype).reshape(p.height, -1)[:, : p.width] for p in frame.planes)
+        return list(rows)
+
+    def new_frame(self) -> av.VideoFrame:
+        frame = av.VideoFrame(self.width, self.height, self.pixel_format)
+        frame.colorspace, frame.color_range = self.matrix, self.color_range
+        frame.color_primaries, frame.color_trc = self.primaries, self.transfer
+        return frame
+
+
+def format_of(frame: av.VideoFrame, stream: av.VideoStream) -> VideoFormat:
+    """A clip's format, from its first frame: only frames carry all of it."""
+    layout = frame.format
+    is_rgb = layout.is_rgb or layout.has_palette
+    bits = next((depth for depth in DEPTHS if depth >= layout.components[0].bits), 16)
+    chroma: Chroma = "420" if layout.chroma_height(4) < 4 else "422" if layout.chroma_width(4) < 4 else "444"
+    is_grey = len(layout.components) < 3 and not is_rgb
+    # H.273 reserves 0 and 3, which some encoders write when they mean "unspecified".
+    tags = (frame.colorspace, frame.color_primaries, frame.color_trc)
+    matrix, primaries, transfer = (UNSPECIFIED if tag in (0, 3) else tag for tag in tags)
+    if matrix == UNSPECIFIED:
+        matrix = assumed_matrix(frame.width, frame.height, primaries)
+    full_range = frame.color_range == FULL_RANGE if frame.color_range else is_grey or "yuvj" in layout.name
+    side_data = {kind.name: bytes(data) for kind, data in frame.side_data.items()}
+    display = side_data.get("DISPLAYMATRIX")
+    bottom_first = stream.codec_context.field_order in (3, 5)  # AV_FIELD_BB and AV_FIELD_BT
+    return VideoFormat(
+        frame.width,
+        frame.height,
+        bits,
+        "420" if is_grey else chroma,
+        yuv.RGB if is_rgb else matrix,
+        is_rgb or full_range,
+        primaries,
+        transfer,
+        "center" if chroma == "444" else _siting(frame),
+        any(part.is_alpha for part in layout.components) and stream.codec_context.name != "gif",
+        tuple(np.frombuffer(display, np.int32).tolist()) if display else None,
+        stream.sample_aspect_ratio or None,
+        ("bff" if bottom_first else "tff") if frame.interlaced_frame else None,
+        side_data.get("MASTERING_DISPLAY_METADATA"),
+        side_data.get("CONTENT_LIGHT_LEVEL"),
+    )
+
+
+def assumed_matrix(width: int, height: int, primaries: int = UNSPECIFIED) -> int:
+    """The matrix that players use for a file that names none: BT.709 from HD up, BT.601 below."""
+    if primaries == hdr.BT2020:
+        return yuv.BT2020
+    return yuv.BT709 if width >= 1280 or height > 576 else yuv.BT601
+
+
+def _siting(frame: av.VideoFrame) -> Siting:
+    """Where chroma samples lie. PyAV hides that tag, but swscale obeys it: see where one dot spreads."""
+    probe = frame.reformat(18, 14, "yuv420p", interpolation=Interpolation.POINT, threads=1)
+    if probe is frame:
+        return "left"
+    dot = np.frombuffer(probe.planes[1], np.uint8).reshape(7, -1)
+    dot[:] = 64
+    dot[3, 3] = 192
+    spread = probe.reformat(format="yuv444p", threads=1).to_ndarray()[1]
+    if spread[6, 6] == spread[6, 7]:
+        return "center"
+    return "left" if spread[6, 6] == spread[7, 6] else "topleft"
