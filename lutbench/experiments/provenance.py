@@ -1,0 +1,73 @@
+"""Where a result came from: the code, the command and the hardware, with none of the user's folders."""
+
+import json
+import os
+import platform
+import re
+import shlex
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+_OUTSIDE_PATH = re.compile(r"(--?[\w.]+=)?((?:[/~]|\.\.[/\\]|[A-Za-z]:[/\\]|\\\\).*)", re.DOTALL)
+
+
+def without_paths(value: Any) -> Any:
+    """Plain data with each path outside the working folder cut to `.../name`, so that it can be shared."""
+    if isinstance(value, dict):
+        return {key: without_paths(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_paths(item) for item in value]
+    if isinstance(value, str | Path):
+        match = _OUTSIDE_PATH.fullmatch(str(value))
+        # This flavour of path splits at both kinds of slash.
+        return f"{match[1] or ''}.../{PureWindowsPath(match[2]).name}" if match else str(value)
+    return value
+
+
+def command_line() -> str:
+    program = Path(sys.argv[0])
+    is_lutbench = "lutbench" in (program.stem, program.parent.name)
+    return shlex.join(
+        [*(["lutbench"] if is_lutbench else ["python", program.name]), *without_paths(sys.argv[1:])]
+    )
+
+
+def commit() -> str | None:
+    """The commit of lutbench itself, with `-dirty` if it was edited; None for a plain release."""
+    checkout = Path(__file__).parents[2]
+    if not (checkout / ".git").exists():
+        origin = json.loads(metadata.distribution("lutbench").read_text("direct_url.json") or "{}")
+        return origin.get("vcs_info", {}).get("commit_id")
+    try:
+        head = _git(checkout, "rev-parse", "--short=12", "HEAD")
+        return (
+            f"{head}-dirty" if _git(checkout, "status", "--porcelain", "lutbench", "ext", "configs") else head
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def hardware(device: str) -> str:
+    """The processor that `device` stands for and, for a CPU, how many threads torch uses."""
+    import torch
+
+    if device.startswith("cuda"):
+        return torch.cuda.get_device_name(device)
+    name = platform.processor() or platform.machine()
+    if sys.platform == "linux" and (
+        found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
+    ):
+        name = found[1]
+    threads = torch.get_num_threads()
+    return f"{name}, {threads} thread{'s' * (threads > 1)}" if device == "cpu" else f"{name}, {device}"
+
+
+def _git(checkout: Path, *args: str) -> str:
+    environment = os.environ | {"GIT_OPTIONAL_LOCKS": "0"}
+    done = subprocess.run(
+        ["git", *args], cwd=checkout, env=environment, capture_output=True, text=True, check=True
+    )
+    return done.stdout.strip()
