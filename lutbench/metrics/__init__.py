@@ -1,7 +1,33 @@
 """Metrics: the base class, the scorer that runs them, and the built-ins."""
 
 from lutbench.metrics.base import Metric, NotAvailable, Window
-from lutbench.metrics.fidelity import PSNR, SSIM
+from lutbench.metrics.brightness import MABD, Flicker
+from lutbench.metrics.brisque import BRISQUE
+from lutbench.metrics.fidelity import CIEDE2000, PSNR, SSIM
+from lutbench.metrics.lpips import LPIPS
+from lutbench.metrics.niqe import NIQE, FittedNIQE
+from lutbench.metrics.report import format_scores
 from lutbench.metrics.scorer import ClipScores, Score, Scorer, summarise
+from lutbench.metrics.warped import WarpedLPIPS, WarpingError
 
-__all__ = ["PSNR", "SSIM", "ClipScores", "Metric", "NotAvailable", "Score", "Scorer", "Window", "summarise"]
+__all__ = [
+    "BRISQUE",
+    "CIEDE2000",
+    "LPIPS",
+    "MABD",
+    "NIQE",
+    "PSNR",
+    "SSIM",
+    "ClipScores",
+    "FittedNIQE",
+    "Flicker",
+    "Metric",
+    "NotAvailable",
+    "Score",
+    "Scorer",
+    "WarpedLPIPS",
+    "WarpingError",
+    "Window",
+    "format_scores",
+    "summarise",
+]

@@ -1,4 +1,4 @@
-"""PSNR and SSIM, as WaveLUT and FastLLVE compute them: 8-bit RGB, one score per frame, no border crop."""
+"""Pixel fidelity. PSNR and SSIM follow WaveLUT and FastLLVE: 8-bit RGB, per frame, no border crop."""
 
 from typing import Any, ClassVar
 
@@ -51,6 +51,31 @@ class SSIM(Metric):
         return torch.tensor([np.mean(list(map(_plane_ssim, ours, theirs))) for ours, theirs in pairs])
 
 
+class CIEDE2000(Metric):
+    """The mean colour difference, taking frames as sRGB under D65. A difference near 1 is just visible."""
+
+    key = "ciede2000"
+    higher_is_better = False
+    needs = ("reference",)
+    definition = "8-bit sRGB, D65"
+
+    def measure(self, window: Window) -> Tensor:
+        pairs = zip(window.output.cpu().numpy(), window.get("reference").cpu().numpy(), strict=True)
+        return torch.tensor([_colour_difference(ours, theirs) for ours, theirs in pairs])
+
+
+def _colour_difference(x: np.ndarray, y: np.ndarray) -> float:
+    from skimage.color import deltaE_ciede2000, rgb2lab
+
+    x, y = x.reshape(3, -1), y.reshape(3, -1)
+    total = 0.0
+    for start in range(0, x.shape[1], _COLOUR_PIXELS):
+        labs = (rgb2lab(frame[:, start : start + _COLOUR_PIXELS].T) for frame in (x, y))
+        total += float(deltaE_ciede2000(*labs).sum())
+    return total / x.shape[1]
+
+
+_COLOUR_PIXELS = 1 << 14
 _SIDE = 11
 _STRIP_PIXELS = 1 << 17
 

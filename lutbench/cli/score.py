@@ -1,0 +1,136 @@
+"""`lutbench score`: measure the quality of any images or videos."""
+
+import argparse
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lutbench.errors import LutbenchError
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+    from lutbench.metrics import ClipScores, Window
+
+log = logging.getLogger(__name__)
+
+
+def main(args: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="lutbench score", description="Measure any images or videos.")
+    parser.add_argument(
+        "output", type=Path, help="an image, a video, or a folder of them or of frame folders"
+    )
+    parser.add_argument("--reference", type=Path, help="the true answer; in folders, files match by name")
+    parser.add_argument("--source", type=Path, help="the input, on which optical flow is estimated")
+    parser.add_argument("--style", type=Path, help="the style image, for metrics that need one")
+    parser.add_argument(
+        "--metrics",
+        help="comma-separated: psnr, ssim, lpips, ciede2000, niqe, niqe_fitted, brisque, flicker, mabd, "
+        "warping_error, warped_lpips_5, warped_lpips_35, or any from `lutbench plugins` "
+        "(default: those that the inputs allow and that need no download)",
+    )
+    parser.add_argument("--frames", action="store_true", help="a folder's images are the frames of one clip")
+    parser.add_argument("--json", action="store_true", help="print one object, metric name to number or null")
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="also write each clip's scores")
+    parser.add_argument("--device", help="a torch device (default: cuda if there is one, else cpu)")
+    niqe = parser.add_mutually_exclusive_group()
+    niqe.add_argument(
+        "--fit_niqe", type=Path, metavar="FILE", help="fit a NIQE model to the images; no scores"
+    )
+    niqe.add_argument("--niqe_model", type=Path, metavar="FILE", help="the model that niqe_fitted uses")
+    options = parser.parse_args(args)
+    for written, suffix in ((options.csv, ".csv"), (options.fit_niqe, ".npz")):
+        if written and written.suffix.lower() != suffix:
+            raise LutbenchError(f"{written}: the file to write must end in {suffix}")
+    if options.fit_niqe:
+        _fit_niqe(options.output, options.fit_niqe)
+    else:
+        _score(options)
+
+
+def _score(options: argparse.Namespace) -> None:
+    import torch
+    from tqdm import tqdm
+
+    from lutbench.media import read_rgb
+    from lutbench.metrics import FittedNIQE, Scorer, format_scores, summarise
+    from lutbench.metrics.files import as_tensor, match_clips
+    from lutbench.metrics.names import find_metrics
+    from lutbench.metrics.report import caveats
+
+    others = {role: path for role in ("reference", "source") if (path := getattr(options, role))}
+    clips = match_clips(options.output, others, frames=options.frames)
+    names = (options.metrics or "").replace(",", " ").split()
+    choices = find_metrics(names or _default_metrics(options, moving=not all(c.is_still for c in clips)))
+    for cls, _ in choices:
+        for need in cls.needs:
+            if getattr(options, need) is None:
+                raise LutbenchError(f"{cls.__name__} needs --{need}")
+    if options.niqe_model and (FittedNIQE, {}) not in choices:
+        raise LutbenchError("--niqe_model is for the metric niqe_fitted: add it to --metrics")
+    scorer = Scorer(
+        cls(options.niqe_model) if cls is FittedNIQE else cls(**kwargs) for cls, kwargs in choices
+    )
+
+    try:
+        device = torch.empty(
+            0, device=options.device or ("cuda" if torch.cuda.is_available() else "cpu")
+        ).device
+    except (RuntimeError, AssertionError) as error:
+        raise LutbenchError(f"cannot use the device '{options.device}': {error}") from error
+    style = options.style and as_tensor(read_rgb(options.style)).to(device)
+    with tqdm(desc="Scoring", unit="frame", delay=1, leave=False, disable=None) as bar:
+        scores = []
+        for number, clip in enumerate(clips, start=1):
+            bar.set_postfix_str(f"clip {number} of {len(clips)}", refresh=False)
+            scores.append(scorer.score(clip.name, _counted(clip.windows(device, style), bar)))
+
+    if options.csv:
+        _write_csv(options.csv, scores)
+    if not options.json:
+        print(format_scores(scorer.metrics, scores))
+        return
+    for metric in scorer.metrics:
+        for remark in caveats(metric.key, scores):
+            log.warning("%s: %s", metric.key, remark)
+    print(json.dumps(summarise(scores)))
+
+
+def _default_metrics(options: argparse.Namespace, moving: bool) -> list[str]:
+    names = ["psnr", "ssim", *["flicker"] * moving] if options.reference else []
+    if options.niqe_model or not options.reference:
+        names.append("niqe_fitted")
+    return [*names, "warping_error"] if options.source and moving else names
+
+
+def _counted(windows: Iterable["Window"], bar: "tqdm") -> Iterator["Window"]:
+    for window in windows:
+        yield window
+        bar.update(len(window.output))
+
+
+def _write_csv(path: Path, clips: list["ClipScores"]) -> None:
+    from lutbench.experiments.escaping import csv_text
+    from lutbench.media import atomic_output
+
+    rows = [[clip.name, clip.frames, *(score.value for score in clip.scores.values())] for clip in clips]
+    with atomic_output(path) as partial:
+        partial.write_text(csv_text([["clip", "frames", *clips[0].scores], *rows]), "utf-8", "replace")
+
+
+def _fit_niqe(folder: Path, target: Path) -> None:
+    from tqdm import tqdm
+
+    from lutbench.media import atomic_output, is_image, list_media, read_rgb
+    from lutbench.metrics.files import as_tensor
+    from lutbench.metrics.niqe import PristineModel
+
+    paths = [path for path in list_media(folder) if is_image(path)]
+    model = PristineModel.fit(as_tensor(read_rgb(path)) for path in tqdm(paths, unit="image", disable=None))
+    with atomic_output(target) as partial:
+        model.save(partial)
+    log.info(
+        "Fitted %d images. Use the model with: lutbench score OUTPUT --niqe_model %s", len(paths), target
+    )

@@ -1,0 +1,62 @@
+"""How steadily the output's brightness follows the reference's. Luma is BT.709, in levels of 0 to 255."""
+
+from abc import abstractmethod
+
+import torch
+from torch import Tensor
+
+from lutbench.metrics.base import Metric, NotAvailable, Window
+from lutbench.metrics.luma import bt709_luma
+
+
+class _StepMetric(Metric):
+    """The mean square, over steps between frames, of the output's `change` minus the reference's."""
+
+    higher_is_better = False
+    needs = ("reference",)
+    pooling = "clips"
+    definition = "BT.709 luma, 0 to 255"
+    _last: Tensor | None = None
+
+    @abstractmethod
+    def change(self, steps: Tensor) -> Tensor:
+        """Reduce the last two axes, the pixels, of the differences between successive luma frames."""
+
+    def measure(self, window: Window) -> Tensor:
+        lumas = torch.stack([bt709_luma(window.output), bt709_luma(window.get("reference"))])
+        ours, theirs = self.change(lumas.diff(dim=1, prepend=self._last)).double()
+        self._last = lumas[:, -1:].clone()
+        return (ours - theirs).square()
+
+    def compute(self) -> Tensor:
+        if self.count == 0:
+            raise NotAvailable("needs at least 2 frames")
+        return self.total / self.count
+
+    def reset(self) -> None:
+        super().reset()
+        self._last = None
+
+
+class Flicker(_StepMetric):
+    """The RMS change, from frame to frame, of the output's mean luma minus the reference's."""
+
+    key = "flicker"
+
+    def change(self, steps: Tensor) -> Tensor:
+        return steps.mean((2, 3))
+
+    def compute(self) -> Tensor:
+        return super().compute().sqrt()
+
+
+class MABD(_StepMetric):
+    """The squared error of the mean absolute brightness difference (Jiang and Zheng, 2019).
+
+    For comparison with papers only: it mostly measures motion, and added flicker can improve it.
+    """
+
+    key = "mabd"
+
+    def change(self, steps: Tensor) -> Tensor:
+        return steps.abs().mean((2, 3))

@@ -1,0 +1,132 @@
+"""Match output files with their references and sources, and stream them to a scorer."""
+
+import logging
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lutbench.errors import LutbenchError
+from lutbench.media import is_image, is_video, list_media, natural_key, open_frames
+from lutbench.metrics.base import Window
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ClipFiles:
+    """One clip's image, video or folder of frames for each role: `output`, `reference`, `source`."""
+
+    name: str
+    paths: dict[str, Path]
+
+    @property
+    def is_still(self) -> bool:
+        return is_image(self.paths["output"])
+
+    def windows(self, device: torch.device, style: Tensor | None = None) -> Iterator[Window]:
+        """One frame at a time. The next is decoded while this one is scored."""
+        clips = {role: open_frames(path) for role, path in self.paths.items()}
+        count = len(clips["output"])
+        for role, clip in clips.items():
+            if len(clip) != count:
+                raise LutbenchError(f"{self.name}: the output has {count} frames, the {role} {len(clip)}")
+        streams = {role: (as_tensor(frame) for frame in clip) for role, clip in clips.items()}
+        with ThreadPoolExecutor(len(streams)) as pool:
+
+            def start() -> dict:
+                return {role: pool.submit(next, stream, None) for role, stream in streams.items()}
+
+            pending = start()
+            while True:
+                frames = {role: future.result() for role, future in pending.items()}
+                if ended := [role for role, frame in frames.items() if frame is None]:
+                    break
+                pending = start()
+                yield Window(**{role: frame[None].to(device) for role, frame in frames.items()}, style=style)
+        if len(ended) < len(streams):
+            raise LutbenchError(f"{self.name}: the {ended[0]} ends before the others")
+
+
+def as_tensor(frame: np.ndarray) -> Tensor:
+    """`(H, W, 3)` uint8 or uint16 to `(3, H, W)` floats in [0, 1]."""
+    planes = np.ascontiguousarray(frame.transpose(2, 0, 1))
+    return torch.from_numpy(np.divide(planes, np.iinfo(frame.dtype).max, dtype=np.float32))
+
+
+def match_clips(output: Path, others: dict[str, Path], *, frames: bool = False) -> list[ClipFiles]:
+    """The clips in `output`, each with its partner in every other role.
+
+    A folder's images, videos and subfolders of frames are separate clips, matched by name without the suffix.
+    With `frames`, or when set against a video, a folder's images are one clip.
+    """
+    for path in (output, *others.values()):
+        if not path.exists():
+            raise LutbenchError(f"{path}: no such file or folder")
+    if not output.is_dir():
+        partners = {role: _partner_of_file(output, path) for role, path in others.items()}
+        return [ClipFiles(output.name, {"output": output, **partners})]
+    outputs = _contents(output)
+    if (frames or any(map(is_video, others.values()))) and any(map(is_image, outputs)):
+        return [ClipFiles(output.resolve().name, {"output": output, **others})]
+    if not outputs:
+        raise LutbenchError(f"{output}: no images or videos in this folder")
+    folders = {role: _Folder(path) for role, path in others.items()}
+    clips = [
+        ClipFiles(
+            path.name, {"output": path} | {role: folder.partner(path) for role, folder in folders.items()}
+        )
+        for path in outputs
+    ]
+    for role, folder in folders.items():
+        if unused := sorted(set(folder.contents) - {clip.paths[role] for clip in clips}):
+            log.warning("%d of the %ss have no output, such as %s", len(unused), role, unused[0])
+    return clips
+
+
+def _partner_of_file(output: Path, other: Path) -> Path:
+    if not other.is_dir():
+        return other
+    folder = _Folder(other)
+    holds_frames = is_video(output) and not folder.named_like(output) and all(map(is_image, folder.contents))
+    return other if holds_frames else folder.partner(output)
+
+
+class _Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.contents = _contents(path)
+        self._by_stem: dict[str, list[Path]] = {}
+        for item in self.contents:
+            self._by_stem.setdefault(_stem(item), []).append(item)
+
+    def named_like(self, output: Path) -> list[Path]:
+        return self._by_stem.get(_stem(output), [])
+
+    def partner(self, output: Path) -> Path:
+        candidates = self.named_like(output)
+        candidates = [path for path in candidates if path.name == output.name] or candidates
+        if not candidates:
+            raise LutbenchError(
+                f"{self.path} has nothing named '{_stem(output)}' to go with {output}. "
+                "If the images are the frames of one clip, add --frames to match them in order"
+            )
+        if len(candidates) > 1:
+            raise LutbenchError(f"{output} could go with {candidates[0]} or {candidates[1]}")
+        return candidates[0]
+
+
+def _stem(path: Path) -> str:
+    return path.name if path.is_dir() else path.stem
+
+
+def _contents(folder: Path) -> list[Path]:
+    """A folder's media files or, if it has none, its subfolders of frames."""
+    if files := list_media(folder):
+        return files
+    inner = (path for path in folder.iterdir() if path.is_dir() and not path.name.startswith("."))
+    return sorted(filter(list_media, inner), key=natural_key)
