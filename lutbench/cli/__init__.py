@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -37,6 +38,9 @@ def main(args: Sequence[str] | None = None) -> int:
         print(f"lutbench {version('lutbench')}")
         return 0
 
+    if args is None:
+        # Being killed then cleans up as Ctrl-C does, and leaves no partial file.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     log = logging.getLogger("lutbench")
     handler = logging.StreamHandler()
     log.addHandler(handler)
@@ -46,6 +50,8 @@ def main(args: Sequence[str] | None = None) -> int:
         if command not in COMMANDS:
             raise unknown("command", command, COMMANDS)
         return importlib.import_module(f"lutbench.cli.{command}").main(rest) or 0
+    except BrokenPipeError:  # Whoever was reading the output, such as `head`, has had enough.
+        return 1
     except (LutbenchError, OSError) as error:
         log.error("lutbench: error: %s", error)
         return 1

@@ -83,6 +83,9 @@ def _check(spec: Any, base: type[Plugin], trusted: Trusted, where: str) -> _Chec
 
 def _convert(value: Any, hint: Any, trusted: Trusted, where: str) -> Any:
     if not _holds_plugin(hint):
+        if trusted is not None and value is not None and not _is_data(hint) and str(value) not in trusted:
+            # jsonargparse would import whatever such a value names.
+            raise LutbenchError(f"{where} names code. If you trust it, add: --trust {value}")
         return _convert_leaf(value, hint, where)
     origin, inner = typing.get_origin(hint), typing.get_args(hint)
     if origin is None:
@@ -102,6 +105,14 @@ def _holds_plugin(hint: Any) -> bool:
     if typing.get_origin(hint) is None:
         return inspect.isclass(hint) and issubclass(hint, Plugin)
     return any(map(_holds_plugin, typing.get_args(hint)))
+
+
+def _is_data(hint: Any) -> bool:
+    origin = typing.get_origin(hint)
+    if origin in (typing.Union, types.UnionType, list, tuple, dict, Sequence, Mapping):
+        return all(map(_is_data, typing.get_args(hint)))
+    plain = (bool, int, float, str, Path, list, tuple, dict, type(None), Any, ...)
+    return origin is typing.Literal or hint in plain
 
 
 def _convert_leaf(value: Any, hint: Any, where: str) -> Any:

@@ -20,7 +20,7 @@ def merge(base: dict[str, Any], overlay: dict[str, Any]) -> dict[str, Any]:
 
 
 def _merge(base: Any, overlay: Any, where: str) -> Any:
-    if isinstance(overlay, str) and isinstance(base, dict) and "class_path" in base:
+    if isinstance(overlay, str) and isinstance(base, dict) and ("class_path" in base or where[1:] in PLUGIN_SECTIONS):
         overlay = {"class_path": overlay}
     if not isinstance(overlay, dict):
         return overlay

@@ -1,0 +1,5 @@
+# WaveLUT's Table V: without the smoothness loss.
+version: 1
+model:
+  init_args:
+    losses: {smooth: null}

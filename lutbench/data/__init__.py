@@ -1,0 +1,19 @@
+"""Datasets: lists of clips, and the training examples that are cut from them."""
+
+from lutbench.data.base import Batch, Clip, Dataset, Split
+from lutbench.data.folders import clips_in, held_out, subfolder, validation_names
+from lutbench.data.frames import ArrayFrames, DerivedFrames, ResizedFrames
+
+__all__ = [
+    "ArrayFrames",
+    "Batch",
+    "Clip",
+    "Dataset",
+    "DerivedFrames",
+    "ResizedFrames",
+    "Split",
+    "clips_in",
+    "held_out",
+    "subfolder",
+    "validation_names",
+]

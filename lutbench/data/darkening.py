@@ -1,0 +1,66 @@
+"""A camera that is given less light."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lutbench.colour.codes import to_dtype, to_unit
+from lutbench.data.frames import DerivedFrames
+from lutbench.media import Frames
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """One shot's settings."""
+
+    #: Halvings of the light.
+    stops: float
+    #: Electrons collected at white. Fewer give more shot noise.
+    full_well: float
+    #: Standard deviation of the read noise, in electrons.
+    read_noise: float
+    #: Blur of the noise, in pixels, such as demosaicing causes.
+    grain: float = 0.0
+    #: Code values that the camera's tone curve takes off the shadows.
+    crush: float = 0.0
+    #: JPEG quality, or None for no compression.
+    quality: int | None = None
+
+    def capture(self, frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """An `(H, W, 3)` sRGB frame as this exposure would record it in 8 bits."""
+        import cv2
+
+        electrons = _to_linear(to_unit(frame)) * np.float32(self.full_well / 2**self.stops)
+        noise = rng.standard_normal(frame.shape, np.float32)
+        if self.grain:
+            taps = cv2.getGaussianKernel(5, self.grain)
+            taps /= np.linalg.norm(taps)  # so that the noise keeps its strength
+            noise = cv2.sepFilter2D(noise, -1, taps, taps)
+        # Shot noise is Poisson, whose variance is its mean; a Gaussian stands in for it.
+        electrons += noise * np.sqrt(electrons + np.float32(self.read_noise**2))
+        signal = _to_srgb(np.clip(electrons / np.float32(self.full_well), 0, 1))
+        codes = to_dtype(signal - np.float32(self.crush / 255) * (1 - signal), np.uint8)
+        if self.quality is None:
+            return codes
+        _, encoded = cv2.imencode(".jpg", codes[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, self.quality])
+        return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))[..., ::-1]
+
+
+class DarkenedFrames(DerivedFrames):
+    """A clip under one exposure. Each frame has its own noise, the same at every read."""
+
+    def __init__(self, original: Frames, exposure: Exposure, seed: Sequence[int]) -> None:
+        super().__init__(original)
+        self.exposure, self.seed = exposure, seed
+
+    def derive(self, frame: np.ndarray, index: int) -> np.ndarray:
+        return self.exposure.capture(frame, np.random.default_rng([*self.seed, index + 1]))
+
+
+def _to_linear(signal: np.ndarray) -> np.ndarray:
+    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+
+
+def _to_srgb(linear: np.ndarray) -> np.ndarray:
+    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)

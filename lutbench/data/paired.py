@@ -1,0 +1,91 @@
+"""Inputs and their targets, in two folders with matching names."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+from lutbench.data.base import Clip, Dataset, Split
+from lutbench.data.folders import clips_in, subfolder, validation_names
+from lutbench.errors import LutbenchError
+from lutbench.media import open_frames
+
+SOURCE_FOLDERS = ("input", "low", "lq", "source")
+TARGET_FOLDERS = ("target", "high", "gt", "normal", "reference")
+
+
+class Paired(Dataset):
+    """Images, videos or folders of frames in `{train,test}/{input,target}`, paired by name.
+
+    Args:
+        root: The dataset's folder. If it holds `input` and `target` itself, it has no test split.
+        validation_share: Share of the training clips to validate on, without a `val` folder or `validation.txt`.
+        split_seed: Seed of that choice. It is apart from the run's seed, so that all seeds see the same split.
+    """
+
+    train_folders: tuple[str, ...] = ("train",)
+    test_folders: tuple[str, ...] = ("test",)
+
+    def __init__(self, root: Path, *, validation_share: float = 0.1, split_seed: int = 0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.root, self.validation_share, self.split_seed = Path(root), validation_share, split_seed
+        self.name = self.root.resolve().name
+
+    def clips(self, split: Split) -> list[Clip]:
+        validation = subfolder(self.root, "val", "validation")
+        if split == "test":
+            pairs = self._pairs(self._part(self.test_folders))
+        elif split == "validation" and validation:
+            pairs = self._pairs(validation)
+        else:
+            train = self.root if subfolder(self.root, *SOURCE_FOLDERS) else self._part(self.train_folders)
+            pairs = self._pairs(train)
+            if not validation:
+                held = validation_names(pairs, [self.root, train], self.validation_share, self.split_seed)
+                pairs = {name: pair for name, pair in pairs.items() if (name in held) == (split == "validation")}
+        return [Clip(name, open_frames(source), open_frames(target)) for name, (source, target) in pairs.items()]
+
+    def pair_key(self, name: str) -> str:
+        """What an input's name has in common with its target's."""
+        return name
+
+    def _part(self, names: tuple[str, ...], folder: Path | None = None) -> Path:
+        folder = folder or self.root
+        part = subfolder(folder, *names)
+        if part is None:
+            raise LutbenchError(f"{folder} has no folder named {' or '.join(names)}")
+        return part
+
+    def _pairs(self, part: Path) -> dict[str, tuple[Path, Path]]:
+        folders = self._part(SOURCE_FOLDERS, part), self._part(TARGET_FOLDERS, part)
+        sources, targets = ({self.pair_key(name): path for name, path in clips_in(side).items()} for side in folders)
+        for ours, theirs, other in ((sources, targets, folders[1]), (targets, sources, folders[0])):
+            if lonely := [path for key, path in ours.items() if key not in theirs]:
+                more = f" ({len(lonely) - 1} more have none)" if len(lonely) > 1 else ""
+                raise LutbenchError(f"{lonely[0]} has no partner in {other}{more}")
+        return {path.name if path.is_dir() else path.stem: (path, targets[key]) for key, path in sources.items()}
+
+
+class LOL(Paired):
+    """The LOL photo pairs: v1 (`our485`, `eval15`, or repackaged as `Train`, `Test`) and v2.
+
+    Args:
+        root: The dataset's folder.
+        subset: For LOL v2, which of its two parts.
+    """
+
+    train_folders = ("our485", "train")
+    test_folders = ("eval15", "test")
+
+    def __init__(self, root: Path, *, subset: Literal["real", "synthetic"] | None = None, **kwargs: Any) -> None:
+        parts = {"real": "Real_captured", "synthetic": "Synthetic"}
+        root = Path(root)
+        if subset is None and root.is_dir() and subfolder(root, *parts.values()):
+            raise ValueError(f"{root} is LOL v2: set subset to real or synthetic")
+        if subset is not None and root.is_dir():
+            root = subfolder(root, parts[subset]) or root
+        super().__init__(root, **kwargs)
+        part = subset or next((key for key, name in parts.items() if name.lower() == self.name.lower()), None)
+        self.name = f"LOL v2 {part}" if part else "LOL v1"
+
+    def pair_key(self, name: str) -> str:
+        return re.sub(r"^(low|normal)(?=\d)", "", name)

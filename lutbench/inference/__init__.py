@@ -1,0 +1,1 @@
+"""Networks over whole videos and large frames. Needs no Lightning."""

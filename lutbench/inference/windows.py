@@ -1,0 +1,47 @@
+"""Run a network over a clip of any length, in windows as long as the clips that it was trained on."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import torch
+
+from lutbench.generators import Prediction
+from lutbench.inference.tiles import render
+from lutbench.models import LUTNetwork
+from lutbench.ops.frames import thumbnail, to_tensor
+
+
+def windows(frames: Iterable[np.ndarray], length: int) -> Iterator[tuple[np.ndarray, slice]]:
+    """`(length, H, W, 3)` windows, each with the slice of its frames that no earlier window had.
+
+    The last window is aligned to the clip's end. A clip shorter than one window repeats its last frame.
+    """
+    stream = iter(frames)
+    previous: list[np.ndarray] = []
+    while fresh := list(itertools.islice(stream, length)):
+        missing = length - len(fresh)
+        if length == 1:
+            yield fresh[0][None], slice(None)
+        elif previous and missing:
+            yield np.stack(previous[-missing:] + fresh), slice(missing, None)
+        else:
+            yield np.stack(fresh + fresh[-1:] * missing), slice(len(fresh))
+        previous = fresh
+
+
+@torch.no_grad()
+def predict(network: LUTNetwork, frames: np.ndarray, style: np.ndarray | None = None) -> Prediction:
+    """The prediction for `(T, H, W, 3)` frames and, if the generator takes one, an `(H, W, 3)` style."""
+    side, device = network.generator.thumbnail, network.clip_length.device
+
+    def view(pictures: np.ndarray) -> torch.Tensor:
+        return (to_tensor(pictures, device) if side is None else thumbnail(pictures, side).to(device))[None]
+
+    return network.predict(view(frames), None if style is None else view(style[None])[:, :, 0])
+
+
+def process_windows(network: LUTNetwork, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """Each `(H, W, 3)` frame through the network, every window on its own, as the papers are scored."""
+    for window, fresh in windows(frames, int(network.clip_length)):
+        yield from render(network, window, predict(network, window))[fresh]

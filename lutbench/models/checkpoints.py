@@ -1,0 +1,114 @@
+"""What a stored model holds, and the way back from it to a network. Needs no Lightning."""
+
+import json
+import pickle
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from lutbench import media, spec
+from lutbench.denoisers import Denoiser
+from lutbench.errors import LutbenchError
+from lutbench.generators import Generator
+from lutbench.interpolators import Interpolator
+from lutbench.models.network import LUTNetwork
+from lutbench.priors import Prior
+
+CHECKPOINT_VERSION = 1
+SHIPPED_WEIGHTS = Path(__file__).parent / "weights"
+
+_PREFIX = "network."
+_PARTS: dict[str, Any] = {
+    "generator": Generator,
+    "prior": Prior,
+    "interpolator": Interpolator,
+    "denoiser": Denoiser,
+}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A stored model: a Lightning `.ckpt`, which can resume, or a `.safetensors` file of weights alone."""
+
+    path: Path
+    #: The `model` section in full and, if the command line trained it, `data`, `trainer`, `name` and the seed.
+    config: dict[str, Any]
+    #: The state of the `LUTNetwork`.
+    weights: dict[str, Tensor]
+    steps: int
+
+    def network(self, trusted: Collection[str] = ()) -> LUTNetwork:
+        """Rebuild the network, in evaluation mode. Only registered plugins and `trusted` code are imported."""
+        arguments = self.config["model"]["init_args"]
+        parts: dict[str, Any] = {
+            name: spec.build(arguments[name], base, trusted=trusted, where=f"{self.path}: {name}")
+            for name, base in _PARTS.items()
+            if arguments.get(name) is not None
+        }
+        network = LUTNetwork(**parts)
+        self.load_into(network)
+        return network.eval()
+
+    def load_into(self, network: LUTNetwork) -> None:
+        """Load the weights strictly. A network with no denoiser may leave the stored one out."""
+        weights = self.weights
+        if network.denoiser is None:
+            weights = {key: value for key, value in weights.items() if not key.startswith("denoiser.")}
+        try:
+            network.load_state_dict(weights)
+        except RuntimeError as error:
+            reason = str(error).splitlines()[1].strip()[:300]
+            raise LutbenchError(f"the weights in {self.path} do not fit this model: {reason}") from error
+
+    def write_weights(self, path: Path) -> None:
+        """Write the model and its weights as safetensors, without the optimiser or any data path."""
+        config = {key: self.config[key] for key in ("name", "seed_everything", "model") if key in self.config}
+        tensors = {_PREFIX + key: value.contiguous().clone() for key, value in self.weights.items()}
+        content = safetensors.torch.save(tensors, {"lutbench": json.dumps(header(config, self.steps))})
+        with media.atomic_output(path) as partial:
+            partial.write_bytes(content)
+
+
+def header(config: dict[str, Any], steps: int) -> dict[str, Any]:
+    """The plain data that is stored beside the weights, under the key `lutbench`."""
+    return {"version": CHECKPOINT_VERSION, "config": config, "steps": steps}
+
+
+def read_checkpoint(path: str | Path) -> Checkpoint:
+    """Read a checkpoint without running any code from it. A name such as `wavelut/fast` is shipped weights."""
+    path = Path(path).expanduser()
+    shipped = SHIPPED_WEIGHTS / f"{'-'.join(path.parts)}.safetensors"
+    if not path.is_file():
+        if path.is_absolute() or not shipped.is_file():
+            raise LutbenchError(f"there is no checkpoint file {path}")
+        path = shipped
+    try:
+        if path.suffix.lower() == ".safetensors":
+            with safetensors.safe_open(path, "pt") as file:
+                stored = json.loads(file.metadata()["lutbench"])
+            state = safetensors.torch.load_file(path)
+        else:
+            content = torch.load(path, map_location="cpu", weights_only=True)
+            stored, state = content["lutbench"], content["state_dict"]
+        version = stored["version"]
+    except pickle.UnpicklingError as error:
+        raise LutbenchError(f"{path} is not a lutbench checkpoint: it holds more than plain data") from error
+    except PermissionError:
+        raise
+    except Exception as error:
+        raise LutbenchError(f"{path} is damaged, or is not a lutbench checkpoint") from error
+    if version != CHECKPOINT_VERSION:
+        raise LutbenchError(f"{path} has checkpoint version {version}; this lutbench reads {CHECKPOINT_VERSION}")
+    weights = {key.removeprefix(_PREFIX): value for key, value in state.items() if key.startswith(_PREFIX)}
+    return Checkpoint(path, stored["config"], weights, stored["steps"])
+
+
+def load_network(path: str | Path, trusted: Collection[str] = ()) -> LUTNetwork:
+    """The network in a checkpoint, ready for inference."""
+    return read_checkpoint(path).network(trusted)

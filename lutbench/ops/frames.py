@@ -1,0 +1,41 @@
+"""Between stored frames, `(T, H, W, 3)` integer arrays, and the `(3, T, H, W)` floats that networks take.
+
+OpenCV moves the channels: torch and NumPy are several times slower over an axis of three.
+"""
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import DTypeLike
+from torch import Tensor
+
+from lutbench.ops.resampling import SAMPLES_PER_CELL
+
+
+def to_tensor(frames: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
+    """uint8 or uint16 frames as float32 in [0, 1]."""
+    planes = np.empty((3, *frames.shape[:3]), frames.dtype)
+    for index, frame in enumerate(frames):
+        cv2.split(frame, list(planes[:, index]))
+    return torch.from_numpy(planes).to(device).float().div_(np.iinfo(frames.dtype).max)
+
+
+def to_array(frames: Tensor, dtype: DTypeLike) -> np.ndarray:
+    """Floats as rounded and clipped uint8 or uint16 frames."""
+    peak = np.iinfo(np.dtype(dtype)).max
+    scaled = frames.detach().mul(peak).add_(0.5).clamp_(0, peak)
+    planes = scaled.to(torch.uint8 if peak == 255 else torch.uint16).cpu().numpy()
+    result = np.empty((*planes.shape[1:], 3), dtype)
+    for index, frame in enumerate(result):
+        cv2.merge(list(planes[:, index]), frame)
+    return result
+
+
+def thumbnail(frames: np.ndarray, side: int) -> Tensor:
+    """What `shrink` gives, `(3, T, side, side)`, without turning whole frames into floats."""
+    small = []
+    for frame in frames:
+        samples = cv2.resize(frame, (SAMPLES_PER_CELL * side,) * 2, interpolation=cv2.INTER_NEAREST_EXACT)
+        # The mean is taken in floats, since dark frames use only a few codes.
+        small.append(cv2.resize(samples.astype(np.float32), (side, side), interpolation=cv2.INTER_AREA))
+    return torch.from_numpy(np.stack(small).transpose(3, 0, 1, 2).copy()).div_(np.iinfo(frames.dtype).max)

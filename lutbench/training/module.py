@@ -1,0 +1,214 @@
+"""The LightningModule that every model shares."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, cast
+
+import lightning as L
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lutbench import spec
+from lutbench.data import Batch, Clip
+from lutbench.data.examples import collate
+from lutbench.denoisers import Denoiser
+from lutbench.errors import LutbenchError, unknown
+from lutbench.generators import Generator
+from lutbench.inference.windows import process_windows
+from lutbench.interpolators import Interpolator
+from lutbench.losses import Loss, Record, weigh
+from lutbench.metrics import PSNR, SSIM, Metric
+from lutbench.models import LUTNetwork, checkpoints
+from lutbench.priors import Prior
+from lutbench.registry import Plugin
+from lutbench.training import schedule as schedules
+from lutbench.training.data_module import DataModule
+from lutbench.training.evaluation import Evaluation
+
+
+class LUTModule(L.LightningModule, Plugin):
+    """Any generator, prior, interpolator and denoiser, trained with Adam on any losses.
+
+    Args:
+        generator: Predicts the LUT.
+        prior: Gives a 4D LUT its fourth coordinate.
+        interpolator: Looks colours up; the compiled one by default.
+        denoiser: Cleans the result of the lookup.
+        losses: The terms of the objective, by the name to log them under. null drops one.
+        metrics: What validation measures; the first chooses the best checkpoint. PSNR and SSIM by default.
+        test_metrics: What testing measures; the same as `metrics` by default.
+        lr: Adam's learning rate.
+        lr_scales: Factors on the rate of parameters whose name has this part, such as {bases: 10}.
+        betas: Adam's decay rates.
+        schedule: Keep the rate, or lower it along a cosine to `min_lr`.
+        restarts: The cosine's periods in steps, each starting at the full rate; by default the whole run.
+        min_lr: Where the cosine ends.
+        warmup_steps: Raise the rate linearly over the first steps.
+    """
+
+    kind = "models"
+
+    def __init__(
+        self,
+        generator: Generator,
+        prior: Prior | None = None,
+        interpolator: Interpolator | None = None,
+        denoiser: Denoiser | None = None,
+        losses: dict[str, Loss | None] | None = None,
+        metrics: list[Metric] | None = None,
+        test_metrics: list[Metric] | None = None,
+        lr: float = 4e-4,
+        lr_scales: dict[str, float] | None = None,
+        betas: tuple[float, float] = (0.9, 0.99),
+        schedule: Literal["cosine", "constant"] = "cosine",
+        restarts: list[int] | None = None,
+        min_lr: float = 1e-7,
+        warmup_steps: int = 0,
+    ) -> None:
+        super().__init__()
+        if not lr > 0:
+            raise ValueError("lr must be above 0")
+        self.network = LUTNetwork(generator, prior, interpolator, denoiser)
+        self.losses = nn.ModuleDict({name: loss for name, loss in (losses or {}).items() if loss is not None})
+        self.validation = Evaluation(metrics or [PSNR(), SSIM()])
+        self.testing = Evaluation(test_metrics or self.validation.scorer.metrics)
+        self.lr, self.lr_scales, self.betas = lr, lr_scales or {}, betas
+        self.schedule, self.restarts, self.min_lr, self.warmup_steps = (
+            schedule,
+            restarts,
+            min_lr,
+            warmup_steps,
+        )
+        name_parts = {part for name, _ in self.named_parameters() for part in name.split(".") if not part.isdigit()}
+        for part in self.lr_scales.keys() - name_parts:
+            raise unknown("parameter name in lr_scales", part, name_parts)
+        #: The rest of the run's config, stored in checkpoints beside the model.
+        self.run_config: dict[str, Any] = {}
+        self._seed = torch.initial_seed()
+
+    @property
+    def trainable(self) -> bool:
+        """Whether `fit` has anything to do. If not, testing needs no checkpoint."""
+        return any(parameter.requires_grad for parameter in self.parameters())
+
+    def forward(self, frames: Tensor, style: Tensor | None = None) -> Tensor:
+        return self.network(frames, style)
+
+    def process(self, clip: Clip) -> Iterator[np.ndarray]:
+        """The `(H, W, 3)` output frames that validation and testing score."""
+        return process_windows(self.network, clip.source)
+
+    def record(self, batch: Batch) -> Record:
+        """Run the network on a training batch."""
+        prediction = self.network.predict(batch.source if batch.thumbnail is None else batch.thumbnail, batch.style)
+        looked_up = self.network.look_up(batch.source, prediction, batch.box)
+        output = self.network.denoise(looked_up, batch.source)
+        return Record(batch.source, looked_up, output, prediction, batch.target, batch.style)
+
+    def check(self, data: DataModule) -> None:
+        """Try one example, so that parts which do not fit together are reported before training."""
+        if not self.losses:
+            raise LutbenchError("model.losses is empty: training needs at least one loss")
+        example = collate([data.examples(self.network.generator.thumbnail)[0]])
+        was_training = self.training
+        with torch.no_grad():
+            weigh(self._terms(), self.eval().record(self.transfer_batch_to_device(example, self.device, 0)))
+        self.train(was_training)
+
+    def on_train_start(self) -> None:
+        self.validation.start(same_clips=False)
+        self._total_steps = self.trainer.estimated_stepping_batches
+
+    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
+        step = self.global_step
+        if self.trainer.accumulate_grad_batches == 1 or batch_idx % self.trainer.accumulate_grad_batches == 0:
+            # Seeding each step makes a resumed run draw the same dropout as an uninterrupted one.
+            torch.manual_seed(hash((self._seed, step, self.global_rank)) % 2**63)
+        factor = min(1, (step + 1) / max(self.warmup_steps, 1))
+        if self.schedule == "cosine" and (self.restarts or 0 < self._total_steps < math.inf):
+            factor *= schedules.cosine(step, self.restarts or [int(self._total_steps)], self.min_lr / self.lr)
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.lr * factor * self._lr_scale(group["param_names"][0])
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        self.network.clip_length.fill_(batch.source.shape[2])
+        total, terms = weigh(self._terms(), self.record(batch))
+        if not total.isfinite():
+            culprits = [name for name, term in terms.items() if not term.isfinite()] or ["total"]
+            raise Diverged(f"the loss ({', '.join(culprits)}) is not finite at step {self.global_step + 1}")
+        self.log_dict({f"loss/{name}": term for name, term in {"total": total, **terms}.items()}, batch_size=1)
+        self.log("lr", self.trainer.optimizers[0].param_groups[0]["lr"], batch_size=1)
+        return total
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        groups: dict[float, list[tuple[str, nn.Parameter]]] = {}
+        for name, parameter in self.named_parameters():
+            if parameter.requires_grad:
+                groups.setdefault(self._lr_scale(name), []).append((name, parameter))
+        # With float16, a fused optimiser would be handed gradients that are still scaled.
+        fused = self.trainer.precision != "16-mixed"
+        return torch.optim.Adam([{"params": group} for group in groups.values()], self.lr, self.betas, fused=fused)
+
+    def configure_gradient_clipping(
+        self,
+        optimizer: Any,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        parameters = [parameter for parameter in self.parameters() if parameter.grad is not None]
+        norm = nn.utils.get_total_norm([cast(Tensor, parameter.grad) for parameter in parameters], foreach=True)
+        # float16's loss scaler expects an overflow now and then, and skips that step.
+        if not norm.isfinite() and self.trainer.precision != "16-mixed":
+            raise Diverged(f"the gradient is not finite at step {self.global_step + 1}")
+        if gradient_clip_val and gradient_clip_algorithm == "value":
+            nn.utils.clip_grad_value_(parameters, gradient_clip_val)
+        elif gradient_clip_val:
+            nn.utils.clip_grads_with_norm_(parameters, gradient_clip_val, norm, foreach=True)
+
+    def on_validation_epoch_start(self) -> None:
+        self.validation.start(same_clips=self.trainer.state.fn == "fit")
+
+    def validation_step(self, clip: Clip, batch_idx: int) -> None:
+        self.validation.add(clip, self.process, self.device)
+
+    def on_validation_epoch_end(self) -> None:
+        self._log_scores("val", self.validation)
+
+    def on_test_epoch_start(self) -> None:
+        self.testing.start(same_clips=False)
+
+    def test_step(self, clip: Clip, batch_idx: int) -> None:
+        self.testing.add(clip, self.process, self.device)
+
+    def on_test_epoch_end(self) -> None:
+        self._log_scores("test", self.testing)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        config = self.run_config | {"model": spec.describe(self)}
+        checkpoint["lutbench"] = checkpoints.header(config, self.global_step)
+
+    @classmethod
+    def load_from_checkpoint(cls, checkpoint_path: Any, trusted: Sequence[str] = ()) -> "LUTModule":  # type: ignore[override]
+        """Rebuild a model from its checkpoint alone, on the CPU."""
+        checkpoint = checkpoints.read_checkpoint(checkpoint_path)
+        module = spec.build(checkpoint.config["model"], LUTModule, trusted=trusted)
+        checkpoint.load_into(module.network)
+        module.run_config = checkpoint.config
+        return module
+
+    def _terms(self) -> Mapping[str, Loss]:
+        return cast(Mapping[str, Loss], self.losses)
+
+    def _lr_scale(self, name: str) -> float:
+        return math.prod(self.lr_scales.get(part, 1.0) for part in name.split("."))
+
+    def _log_scores(self, stage: str, evaluation: Evaluation) -> None:
+        evaluation.gather()
+        for key, value in evaluation.scores().items():
+            if value is not None:
+                self.log(f"{stage}/{key}", value)
+
+
+class Diverged(LutbenchError):
+    """Training produced NaN or infinity. The weights have not been updated with it."""
