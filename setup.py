@@ -1,3 +1,73 @@
-from setuptools import find_packages, setup
+"""Builds ext/ into plain shared libraries, which need neither Python's headers nor torch's.
 
-setup(packages=[*find_packages(include=["lutbench", "lutbench.*"]), "lutbench_configs"])
+Each is optional: without a compiler the package installs all the same, and runs on torch and NumPy.
+"""
+
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+from setuptools import Extension, find_packages, setup
+from setuptools.command.bdist_wheel import bdist_wheel
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError
+
+CXX = [
+    *shlex.split(os.environ.get("CXX", "c++")),
+    *("-std=c++17", "-O3", "-shared", "-fPIC", "-pthread", "-fvisibility=hidden"),
+    # Lets clamps vectorise. Unlike -ffast-math it keeps the meaning of NaN, which the kernels rely on.
+    "-fno-trapping-math",
+    *shlex.split(os.environ.get("LUTBENCH_CXXFLAGS", "")),
+]
+AVX2 = ["-mavx2", "-mfma", "-mtune=haswell"]
+AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
+
+
+def library(name, source, command):
+    headers = sorted(map(str, Path("ext").rglob("*.h")))
+    return Extension(f"lutbench.native.lib{name}", [source], depends=headers, extra_compile_args=command, optional=True)
+
+
+def libraries():
+    yield library("portable", "ext/cpu/library.cpp", CXX)
+    if platform.machine() == "x86_64":
+        yield library("avx2", "ext/cpu/library.cpp", CXX + AVX2)
+        yield library("avx512", "ext/cpu/library.cpp", CXX + AVX512)
+
+
+class BuildLibraries(build_ext):
+    def finalize_options(self):
+        super().finalize_options()
+        self.parallel = self.parallel or True
+
+    def get_ext_filename(self, fullname):
+        return str(Path(*fullname.split("."))) + ".so"
+
+    def build_extension(self, ext):
+        target = Path(self.get_ext_fullpath(ext.name))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.unlink(missing_ok=True)
+        try:
+            subprocess.run([*ext.extra_compile_args, *ext.sources, "-o", target], check=True)
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise CompileError(str(error)) from error
+
+    def copy_file(self, infile, outfile, *args, **kwargs):
+        """Replace a library in one step: running programs may be loading it."""
+        Path(shutil.copy(infile, f"{outfile}.partial")).replace(outfile)
+        return outfile, True
+
+
+class WheelForAnyPython(bdist_wheel):
+    def get_tag(self):
+        return "py3", "none", super().get_tag()[2]
+
+
+setup(
+    packages=[*find_packages(include=["lutbench", "lutbench.*"]), "lutbench_configs"],
+    ext_modules=list(libraries()),
+    cmdclass={"build_ext": BuildLibraries, "bdist_wheel": WheelForAnyPython},
+)

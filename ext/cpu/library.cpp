@@ -1,0 +1,24 @@
+// The CPU library's entry points. It is built once for each instruction set, each as a library of its own,
+// so that no linker can hand AVX code to a processor without it.
+#include "op.h"
+
+EXPORT int lutbench_abi_version() { return ABI_VERSION; }
+
+// Asked of the portable build: 0 if only that one runs here, 1 if AVX2 does, 2 if AVX-512 does too.
+EXPORT int lutbench_processor_level() {
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 0;
+    return 1 + (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"));
+#else
+    return 0;
+#endif
+}
+
+EXPORT int lutbench_forward(const Job* job, const Pool* pool) {
+    return status_of([&] { specialise(*job, [&](auto axes, auto zero) { forward<axes(), decltype(zero)>(*job, *pool); }); });
+}
+
+EXPORT int lutbench_backward(const Job* job, const Pool* pool) {
+    return status_of([&] { specialise(*job, [&](auto axes, auto zero) { backward<axes(), decltype(zero)>(*job, *pool); }); });
+}

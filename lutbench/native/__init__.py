@@ -1,0 +1,77 @@
+"""Load the compiled kernels: the widest instruction set that this processor has, or `LUTBENCH_BACKEND`."""
+
+import ctypes
+import functools
+import logging
+import os
+from pathlib import Path
+
+from lutbench.errors import LutbenchError, unknown
+from lutbench.native import abi
+
+log = logging.getLogger(__name__)
+
+INSTRUCTION_SETS = ("portable", "avx2", "avx512")
+FALLBACK = "torch"
+
+
+def backend() -> str:
+    """What runs lookups on the CPU: one of `INSTRUCTION_SETS`, or "torch" for stock torch and NumPy."""
+    return _choose(os.environ.get("LUTBENCH_BACKEND", ""))
+
+
+def available() -> bool:
+    """Whether the compiled kernels run. If they are missing, that is logged once."""
+    return backend() != FALLBACK
+
+
+def instruction_sets() -> list[str]:
+    """The builds that are installed and that this processor can run, narrowest first."""
+    portable = load("portable")
+    if portable is None:
+        return []
+    return [name for name in INSTRUCTION_SETS[: portable.lutbench_processor_level() + 1] if load(name)]
+
+
+@functools.cache
+def load(name: str) -> ctypes.CDLL | None:
+    """One build, or None if it is missing or unusable. `LUTBENCH_LIBRARIES` names another folder of them."""
+    path = Path(os.environ.get("LUTBENCH_LIBRARIES") or Path(__file__).parent) / f"lib{name}.so"
+    if not path.exists():
+        return None
+    try:
+        library = ctypes.CDLL(str(path))
+    except OSError as error:
+        log.warning("lutbench: cannot load its compiled kernels: %s", error)
+        return None
+    if library.lutbench_abi_version() != abi.VERSION:
+        log.warning("lutbench: %s was built from another version; reinstall lutbench", path)
+        return None
+    return library
+
+
+def call(function: str, *arguments: object) -> None:
+    """Run an entry point of the CPU library, without the GIL."""
+    library = load(backend())
+    if library is None:
+        raise LutbenchError("the compiled kernels are not available")
+    if getattr(library, f"lutbench_{function}")(*arguments):
+        raise MemoryError("not enough memory for the lookup")
+
+
+@functools.cache
+def _choose(wanted: str) -> str:
+    if wanted == FALLBACK:
+        return wanted
+    usable = instruction_sets()
+    if wanted:
+        if wanted not in usable:
+            raise unknown("or unusable LUTBENCH_BACKEND", wanted, [*usable, FALLBACK])
+        return wanted
+    if not usable:
+        log.warning(
+            "lutbench: the compiled kernels are not built, so lookups run on torch and NumPy, which is slower. "
+            "To build them, install GCC or Clang and reinstall lutbench."
+        )
+        return FALLBACK
+    return usable[-1]
