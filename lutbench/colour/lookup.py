@@ -56,9 +56,7 @@ class ColourMap:
         """
         rgb = np.asarray(rgb)
         if rgb.shape[-1:] != (3,) or rgb.dtype.name not in _DTYPES:
-            raise LutbenchError(
-                f"expected (..., 3) of uint8, uint16 or float, got {rgb.shape} of {rgb.dtype}"
-            )
+            raise LutbenchError(f"expected (..., 3) of uint8, uint16 or float, got {rgb.shape} of {rgb.dtype}")
         rgb = rgb.astype(rgb.dtype.name, copy=False)  # native byte order
         out = np.empty(rgb.shape, rgb.dtype if dtype is None else dtype)
         if np.float64 in (rgb.dtype, out.dtype):

@@ -3,7 +3,9 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,12 @@ from lutbench.colour.codes import to_dtype
 from lutbench.errors import LutbenchError
 from lutbench.media.files import StrPath, existing_file, is_image, list_media
 from lutbench.media.images import read_rgb
+
+
+class Thumbnail(NamedTuple):
+    index: int  # type: ignore[assignment]
+    time: float  # seconds from the first frame
+    rgb: np.ndarray  # (h, w, 3) uint8
 
 
 class Frames(ABC):
@@ -32,6 +40,14 @@ class Frames(ABC):
         """Each (H, W, 3) frame in turn."""
         for index in range(len(self)):
             yield self.read(index, 1)[0]
+
+    def thumbnails(self, size: tuple[int, int], every: int, rate: Fraction) -> Iterator[Thumbnail]:
+        """Every `every`-th frame at (height, width). `rate` gives the times where the clip has none."""
+        import cv2
+
+        for index in range(0, len(self), every):
+            small = cv2.resize(self.read(index, 1)[0], size[::-1], interpolation=cv2.INTER_AREA)
+            yield Thumbnail(index, float(index / rate), to_dtype(small, np.uint8))
 
     def check_range(self, start: int, count: int) -> None:
         if start < 0 or count < 1 or start + count > len(self):
@@ -67,13 +83,16 @@ class ImageFrames(Frames):
 
     def _frame(self, index: int) -> np.ndarray:
         rgb = read_rgb(self.paths[index])
-        shape, dtype = self._first_layout(rgb if index == 0 else None)
+        self.check_size(index, rgb)
+        return to_dtype(rgb, self._first_layout()[1])
+
+    def check_size(self, index: int, rgb: np.ndarray) -> None:
+        shape, _ = self._first_layout(rgb if index == 0 else None)
         if rgb.shape != shape:
             raise LutbenchError(
                 f"{self.paths[index]} is {rgb.shape[1]}x{rgb.shape[0]}, "
                 f"but the first frame, {self.paths[0].name}, is {shape[1]}x{shape[0]}"
             )
-        return to_dtype(rgb, dtype)
 
 
 def frame_files(folder: Path) -> list[Path]:

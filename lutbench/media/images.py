@@ -60,9 +60,7 @@ def read_picture(path: StrPath) -> Picture:
         except Image.DecompressionBombError:
             raise LutbenchError(f"{path}: {_TOO_LARGE}") from None
         except Image.UnidentifiedImageError:
-            raise LutbenchError(
-                f"{path}: not an 8- or 16-bit image in a format that lutbench reads"
-            ) from None
+            raise LutbenchError(f"{path}: not an 8- or 16-bit image in a format that lutbench reads") from None
         except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
             raise LutbenchError(f"{path}: cannot read the image: {str(error).strip()}") from error
 
@@ -80,6 +78,10 @@ def _read_opened(image: Any, path: Path, header: bytes) -> Picture:
         if image.format != "TIFF":
             raise ValueError("it is an animation; convert it to a video or a folder of frames")
         log.info("%s has %d pages: using the first", path, image.n_frames)
+    if image.format == "TIFF":
+        strips = (image.tag_v2.get(tag, ()) for tag in (ExifTags.Base.StripOffsets, ExifTags.Base.StripByteCounts))
+        if max(map(sum, zip(*strips, strict=False)), default=0) > path.stat().st_size:
+            raise ValueError("the file is truncated")  # libtiff would print its own complaints
     icc = image.info.get("icc_profile")
     exif = image.getexif()
     kept_exif = _portable_exif(exif)
@@ -102,12 +104,17 @@ def _read_opened(image: Any, path: Path, header: bytes) -> Picture:
     return _picture(orientation.upright(pixels), icc=icc, exif=kept_exif, dpi=dpi)
 
 
-def _decode_16_bits(path: Path, image: Image.Image) -> np.ndarray:
+def _decode_16_bits(path: Path, image: Any) -> np.ndarray:
     """RGB or RGBA through OpenCV, because Pillow keeps only 8 bits of colour."""
     import cv2
 
     if image.format == "PNG":
         image.load()  # names the fault in a damaged file, where OpenCV would only print it
+    elif image.tag_v2.get(ExifTags.Base.PlanarConfiguration) == 2 and image.mode.startswith("RGB"):
+        import tifffile  # OpenCV scrambles channels that are stored one after another
+
+        stored = np.moveaxis(tifffile.imread(path, key=0), 0, -1)[..., : 3 + image.has_transparency_data]
+        return Orientation.from_exif(image.tag_v2.get(ExifTags.Base.Orientation)).upright(stored)
     pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise ValueError("the file is damaged or truncated")

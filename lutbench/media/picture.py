@@ -59,18 +59,14 @@ def _gamut_lookup(primaries: int) -> ColourMap | None:
 @functools.lru_cache(maxsize=8)
 def _profile_lookup(icc: bytes) -> ColourMap | None:
     points = to_dtype(lattice(_PROFILE_POINTS), np.uint8)
-    mapped = through_profile(Image.fromarray(points.reshape(_PROFILE_POINTS, -1, 3)), icc).reshape(
-        points.shape
-    )
+    mapped = through_profile(Image.fromarray(points.reshape(_PROFILE_POINTS, -1, 3)), icc).reshape(points.shape)
     return None if np.abs(mapped.astype(np.int16) - points).max() <= 1 else _lookup_of(mapped)
 
 
 def through_profile(image: Image.Image, icc: bytes) -> np.ndarray:
     """An 8-bit grey, RGB or CMYK image as sRGB. Like viewers, this ignores a profile that it cannot use."""
     try:
-        shown = ImageCms.profileToProfile(
-            image, io.BytesIO(icc), ImageCms.createProfile("sRGB"), outputMode="RGB"
-        )
+        shown = ImageCms.profileToProfile(image, io.BytesIO(icc), ImageCms.createProfile("sRGB"), outputMode="RGB")
     except ImageCms.PyCMSError:
         shown = image.convert("RGB")
     return np.array(shown)

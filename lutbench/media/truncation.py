@@ -1,5 +1,6 @@
 """Noticing that a video file was cut short. FFmpeg's demuxers take that for the end of the clip."""
 
+import mmap
 from pathlib import Path
 from typing import BinaryIO
 
@@ -7,9 +8,9 @@ from typing import BinaryIO
 def is_truncated(path: Path, demuxer: str) -> bool:
     """Whether the container's own structure runs past the end of the file."""
     size = path.stat().st_size
-    check = {"mov": _boxes, "matroska": _elements, "avi": _chunks, "mpegts": _packets}.get(
-        demuxer.split(",")[0]
-    )
+    checks = {"mov": _boxes, "matroska": _elements, "avi": _chunks, "mpegts": _packets}
+    checks |= {"flv": _tags, "gif": _trailer, "yuv4mpegpipe": _raw_frames}
+    check = checks.get(demuxer.split(",")[0])
     with path.open("rb") as file:
         return check is not None and check(file, size)
 
@@ -63,3 +64,25 @@ def _packets(file: BinaryIO, size: int) -> bool:
     tail = file.read()
     layouts = ((188, 0), (192, 4), (204, 0))
     return not any(tail[sync - 3 * length :: length] == b"GGG" for length, sync in layouts)
+
+
+def _tags(file: BinaryIO, size: int) -> bool:
+    """FLV. Each tag begins and ends with its length."""
+    file.seek(size - 4)
+    length = int.from_bytes(file.read())
+    file.seek(max(size - 4 - length, 0) + 1)
+    return int.from_bytes(file.read(3)) + 11 != length
+
+
+def _trailer(file: BinaryIO, size: int) -> bool:
+    """GIF. Some editors pad the file after its closing semicolon."""
+    file.seek(max(size - 256, 0))
+    return not file.read().rstrip(b"\0\r\n").endswith(b"\0;")
+
+
+def _raw_frames(file: BinaryIO, size: int) -> bool:
+    """Y4M. After one line of header come frames of equal length, each behind the word FRAME."""
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        first = data.find(b"\nFRAME\n") + 1
+        second = data.find(b"FRAME\n", first + 1)
+        return second > 0 and (size - first) % (second - first) != 0

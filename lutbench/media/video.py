@@ -17,6 +17,7 @@ from lutbench.media.video_format import VideoFormat, format_of
 
 # Playlists and scripts (HLS, concat) are left out: they make FFmpeg open whatever they name.
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mxf,flv,asf,gif,yuv4mpegpipe,ogg,dv,nut,ivf"
+_STATE_THEIR_DURATION = ("mxf", "flv", "asf")
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 
 PacketSink = Callable[[av.Packet], None]
@@ -101,6 +102,21 @@ class VideoReader:
             )
         return stream
 
+    def remarks(self) -> list[str]:
+        """What a user should know is left out."""
+        stream, count, remarks = self.stream, len(self.footage), []
+        if count > 1:
+            remarks.append(
+                f"of {count} video streams, grading only stream {stream.index} ({stream.width}x{stream.height})"
+            )
+        if "1" in (stream.metadata.get("alpha_mode"), stream.metadata.get("ALPHA_MODE")):
+            remarks.append("WebM's transparency is not read; ProRes and FFV1 keep theirs")
+        return remarks
+
+    @property
+    def estimated_length(self) -> int:
+        return self.stream.frames or round((self.container.duration or 0) / av.time_base * self.rate)
+
     def probe(self) -> VideoFormat:
         """Decode the first frame and describe it."""
         frame = next(self._decode(None), None)
@@ -108,9 +124,7 @@ class VideoReader:
             raise LutbenchError(f"{self.path}: the video stream has no frames")
         return format_of(frame, self.stream)
 
-    def frames(
-        self, layout: VideoFormat, on_other_packet: PacketSink | None = None
-    ) -> Iterator[av.VideoFrame]:
+    def frames(self, layout: VideoFormat, on_other_packet: PacketSink | None = None) -> Iterator[av.VideoFrame]:
         """Decode from the current position into `layout`, each frame with a later time than the last."""
         conform = Conformer(layout)
         step = max(1, round(1 / (self.rate * self.time_base)))
@@ -139,8 +153,18 @@ class VideoReader:
                 on_other_packet(packet)
 
     def _packets(self, everything: bool) -> Iterator[av.Packet]:
+        demuxer, end = self.container.format.name, Fraction(0)
         with self.errors():
-            yield from self.container.demux() if everything else self.container.demux(self.stream)
+            for packet in self.container.demux() if everything else self.container.demux(self.stream):
+                # In a transport stream this flag also marks harmless joins, so the decoder judges those.
+                if packet.is_corrupt and demuxer != "mpegts":
+                    raise LutbenchError(f"{self.path}: the video is damaged or truncated")
+                if demuxer in _STATE_THEIR_DURATION and packet.pts is not None:
+                    end = max(end, (packet.pts + (packet.duration or 0)) * packet.time_base)
+                yield packet
+        stated = (self.container.duration or 0) / av.time_base
+        if everything and demuxer in _STATE_THEIR_DURATION and end < stated - 0.1 - 2 / self.rate:
+            raise LutbenchError(f"{self.path}: the video is truncated at {float(end):.1f} of {stated:.1f} s")
 
     def index(self) -> tuple[list[int], list[int]]:
         """The timestamps of all frames and of the keyframes, in order, without decoding.

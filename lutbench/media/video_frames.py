@@ -5,15 +5,17 @@ import functools
 import os
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
 
 import av
 import numpy as np
 
+from lutbench.colour.codes import to_dtype
 from lutbench.errors import LutbenchError
-from lutbench.media.convert import to_rgb
 from lutbench.media.files import StrPath
-from lutbench.media.frames import Frames
-from lutbench.media.video import VideoReader
+from lutbench.media.frames import Frames, Thumbnail
+from lutbench.media.video import Conformer, VideoReader
 
 # Decoders wait here between reads, keyed by process and clip. That keeps them out of pickles and
 # forked workers, and a dataset of thousands of clips within the limit on open files.
@@ -25,7 +27,7 @@ class VideoFrames(Frames):
     def __init__(self, path: StrPath) -> None:
         with VideoReader(path, threads=1) as reader:
             self.path = reader.path
-            self.rate = reader.rate
+            self.rate, self.time_base, self.remarks = reader.rate, reader.time_base, reader.remarks()
             self.format = reader.probe()
         self._identity = uuid.uuid4()
 
@@ -59,7 +61,31 @@ class VideoFrames(Frames):
                 _paused.pop(oldest, None)
         return np.stack(clip)
 
+    def index_at(self, seconds: float) -> int:
+        """The frame on the screen at a time from the first frame; `len(self)` or more past the end."""
+        times, keys = self._index
+        if not keys:
+            return int(seconds * self.rate + 1e-6)
+        tick = times[0] + (seconds + 5e-4) / self.time_base  # times are typed to the millisecond
+        return bisect.bisect_right([*times, times[-1] + 1 / (self.rate * self.time_base)], tick) - 1
+
+    def thumbnails(self, size: tuple[int, int], every: int, rate: Fraction) -> Iterator[Thumbnail]:
+        from lutbench.media.convert import to_rgb
+
+        height, width = size[::-1] if self.format.orientation.transpose else size
+        small = replace(self.format, width=width, height=height, chroma="444", has_alpha=False)
+        shrink, first = Conformer(small), 0
+        with VideoReader(self.path) as reader:
+            for index, frame in enumerate(reader.frames(self.format)):
+                pts = frame.pts or 0
+                first = first if index else pts
+                if index % every == 0:
+                    rgb = to_dtype(to_rgb(shrink(frame), small), np.uint8)
+                    yield Thumbnail(index, float((pts - first) * self.time_base), rgb)
+
     def _from(self, start: int) -> Iterator[np.ndarray]:
+        from lutbench.media.convert import to_rgb  # OpenCV, which a LUT on video does not need
+
         return (to_rgb(frame, self.format) for frame in self.decode_from(start))
 
     def decode_from(self, start: int) -> Iterator[av.VideoFrame]:

@@ -1,0 +1,84 @@
+"""How output is written, and the codecs to choose from."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from lutbench.errors import LutbenchError, unknown
+
+
+@dataclass(frozen=True)
+class Codec:
+    encoder: str
+    suffixes: tuple[str, ...]  # the containers that hold it, the usual one first
+    depths: tuple[int, ...]
+    worst_crf: int | None = None
+    default_crf: int | None = None
+    has_alpha: bool = False
+
+
+CODECS = {
+    "h264": Codec("libx264", (".mp4", ".m4v", ".mov", ".mkv"), (8, 10), 51, 16),
+    "hevc": Codec("libx265", (".mp4", ".m4v", ".mov", ".mkv"), (8, 10, 12), 51, 16),
+    "vp9": Codec("libvpx-vp9", (".webm", ".mp4", ".mkv"), (8, 10, 12), 63, 16),
+    "prores": Codec("prores_ks", (".mov", ".mkv"), (10,), has_alpha=True),
+    "ffv1": Codec("ffv1", (".mkv",), (8, 10, 12, 16), has_alpha=True),
+}
+_ALIASES = {codec.encoder: name for name, codec in CODECS.items()} | {"h265": "hevc", "avc": "h264"}
+PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
+DEFAULT_PRESET = "veryfast"
+
+
+def frame_rate(fps: float) -> Fraction:
+    """`fps` as a fraction, with 29.97 and its kin meaning exactly 30000/1001."""
+    ntsc = Fraction(round(fps * 1.001) * 1000, 1001)
+    return ntsc if abs(ntsc - fps) < 0.005 and fps % 1 else Fraction(fps).limit_denominator(1001)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options that `apply`, `enhance` and `stylize` share. None leaves the choice to the input."""
+
+    overwrite: bool = False
+    codec: str | None = None
+    crf: float | None = None
+    preset: str | None = None
+    bit_depth: int | None = None
+    preview: float | None = None  # seconds from the first frame
+    frames: bool = False  # a folder's images are the frames of one clip
+    fps: float = 25.0  # of those frames
+    progress: bool = True
+
+    def __post_init__(self) -> None:
+        if self.codec is not None:
+            name = self.codec.lower().replace(".", "")
+            if _ALIASES.get(name, name) not in CODECS:
+                raise unknown("codec", self.codec, CODECS)
+            object.__setattr__(self, "codec", _ALIASES.get(name, name))
+        if self.preset not in (None, *PRESETS):
+            raise unknown("preset", self.preset, PRESETS)
+        if self.bit_depth not in (None, 8, 10, 12, 16):
+            raise LutbenchError(f"--bit_depth must be 8, 10, 12 or 16, not {self.bit_depth}")
+        if self.preview is not None and not 0 <= self.preview < math.inf:
+            raise LutbenchError(f"--preview must be a time from 0 up, not {self.preview:g}")
+        if not 0.01 <= self.fps <= 1000:
+            raise LutbenchError(f"--fps must be from 0.01 to 1000, not {self.fps:g}")
+
+    def codec_for(self, output: Path, bits: int = 8, has_alpha: bool = False) -> str:
+        """The codec that was asked for, or the usual one that loses nothing, checked against the options."""
+        suffix = output.suffix.lower()
+        usable = [name for name, codec in CODECS.items() if suffix in codec.suffixes]
+        with_alpha = [name for name in reversed(usable) if has_alpha and CODECS[name].has_alpha]
+        usual = "vp9" if suffix == ".webm" else "hevc" if (self.bit_depth or bits) > 8 else "h264"
+        name = self.codec or (with_alpha[0] if with_alpha and self.crf is None else usual)
+        codec = CODECS[name]
+        if name not in usable:
+            raise LutbenchError(f"{output}: {suffix} cannot hold {name}; use {' or '.join(codec.suffixes)}")
+        if self.bit_depth not in (None, *codec.depths):
+            raise LutbenchError(f"{name} is written with {' or '.join(map(str, codec.depths))} bits")
+        if self.crf is not None and codec.worst_crf is None:
+            raise LutbenchError(f"--crf does not apply to {name}, whose quality is fixed")
+        if self.crf is not None and not 0 <= self.crf <= (codec.worst_crf or 0):
+            raise LutbenchError(f"--crf must be from 0 to {codec.worst_crf} for {name}, not {self.crf:g}")
+        return name
