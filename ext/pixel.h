@@ -8,6 +8,10 @@
 // Extrapolation stops here, so that infinite input still gives finite output and gradients.
 constexpr float REACH = 65536;
 
+// Clamps, and reads NaN as 0.
+template <class T>
+INLINE T tame(T value, T low, T high) { return clamp(value == value ? value : T(0), low, high); }
+
 template <class V, class T>
 INLINE V lerp(V low, V high, T fraction) { return low + (high - low) * fraction; }
 
@@ -19,9 +23,9 @@ struct Axis {
     INLINE Axis(int64_t points, bool extrapolate)
         : last_cell(int32_t(points - 2)), cells(T(points - 1)), low(extrapolate ? -REACH : 0), high(extrapolate ? REACH : 1) {}
 
-    // The cell that holds `value`, and how far into it the value lies. NaN reads as 0.
+    // The cell that holds `value`, and how far into it the value lies.
     INLINE int32_t locate(T value, T& fraction) const {
-        const T position = clamp(value == value ? value : T(0), low, high) * cells;
+        const T position = tame(value, low, high) * cells;
         const int32_t cell = int32_t(clamp(position, T(0), T(last_cell)));
         fraction = position - T(cell);
         return cell;

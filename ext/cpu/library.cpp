@@ -1,6 +1,8 @@
 // The CPU library's entry points. It is built once for each instruction set, each as a library of its own,
 // so that no linker can hand AVX code to a processor without it.
 #include "op.h"
+#include "rgb.h"
+#include "yuv.h"
 
 EXPORT int lutbench_abi_version() { return ABI_VERSION; }
 
@@ -21,4 +23,24 @@ EXPORT int lutbench_forward(const Job* job, const Pool* pool) {
 
 EXPORT int lutbench_backward(const Job* job, const Pool* pool) {
     return status_of([&] { specialise(*job, [&](auto axes, auto zero) { backward<axes(), decltype(zero)>(*job, *pool); }); });
+}
+
+// A baked table takes four bytes an entry for RGB, and three for YUV.
+EXPORT int lutbench_baked_entries() { return BAKED_ENTRIES; }
+
+EXPORT int lutbench_bake_rgb(const Chain* chain, uint8_t* table, const Pool* pool) {
+    return status_of([&] { bake_rgb(*chain, table, *pool); });
+}
+
+EXPORT int lutbench_bake_yuv(const Chain* chain, uint8_t* table, const YUVFrame* source, const YUVFrame* target, const Pool* pool) {
+    return status_of([&] { bake_yuv({*chain, *source, *target}, table, *pool); });
+}
+
+// In these two, `baked` may be null.
+EXPORT int lutbench_rgb(const Chain* chain, const uint8_t* baked, const View* x, const View* y, int64_t pixels, const Pool* pool) {
+    return status_of([&] { look_up_rgb(*chain, baked, *x, *y, pixels, *pool); });
+}
+
+EXPORT int lutbench_yuv(const Chain* chain, const uint8_t* baked, const YUVFrame* source, const YUVFrame* target, const Pool* pool) {
+    return status_of([&] { look_up_yuv({*chain, *source, *target}, baked, *pool); });
 }

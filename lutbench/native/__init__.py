@@ -50,12 +50,17 @@ def load(name: str) -> ctypes.CDLL | None:
     return library
 
 
+def library() -> ctypes.CDLL:
+    """The CPU build in use."""
+    loaded = load(backend())
+    if loaded is None:
+        raise LutbenchError("the compiled kernels are not available")
+    return loaded
+
+
 def call(function: str, *arguments: object) -> None:
     """Run an entry point of the CPU library, without the GIL."""
-    library = load(backend())
-    if library is None:
-        raise LutbenchError("the compiled kernels are not available")
-    if getattr(library, f"lutbench_{function}")(*arguments):
+    if getattr(library(), f"lutbench_{function}")(*arguments):
         raise MemoryError("not enough memory for the lookup")
 
 
