@@ -41,6 +41,6 @@ def main(args: list[str]) -> None:
 
         plot_lut(lut, given.plot)
     if output:
-        if min(lut.stages[0].low) < 0 or max(lut.stages[0].high) > 1:
+        if min(lut.domain[0]) < 0 or max(lut.domain[1]) > 1:
             log.warning("%s also covers inputs outside 0 to 1, which %s does not", inputs[0], output)
         lut.write(output, given.size)

@@ -3,17 +3,16 @@
 import functools
 import math
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from lutbench import native
 from lutbench.colour.codes import lattice, to_dtype, to_unit
-from lutbench.colour.stages import Stage, look_up
+from lutbench.colour.stages import look_up
 from lutbench.errors import LutbenchError, unknown
-
-if TYPE_CHECKING:
-    from lutbench.native.frames import Lookup
+from lutbench.native.frames import Lookup, Stage
 
 Interpolation = Literal["trilinear", "tetrahedral"]
 MAX_CUBE_SIZE = 256
@@ -45,9 +44,11 @@ class ColourMap:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # without the kernel
 
     @functools.cached_property
-    def kernel(self) -> "Lookup | None":
+    def kernel(self) -> Lookup | None:
         """The compiled lookup, if there is one. It is kept because it bakes a table once that pays."""
-        return None
+        if not native.available():
+            return None
+        return Lookup(self.stages, tetrahedral=self.interpolation == "tetrahedral", strength=self.strength)
 
     def apply(self, rgb: np.ndarray, dtype: DTypeLike | None = None) -> np.ndarray:
         """Map (..., 3) uint8, uint16 or float colours to a new array of the same type, or of `dtype`.
@@ -85,10 +86,15 @@ class ColourMap:
         return replace(self, interpolation=interpolation)
 
     @property
+    def domain(self) -> list[list[float]]:
+        """The lowest and the highest input colour. Others are clamped to them."""
+        return [np.broadcast_to(bound, 3).tolist() for bound in (self.stages[0].low, self.stages[0].high)]
+
+    @property
     def size(self) -> int:
         """Points per axis for one cube to stand for this map: a plain cube's own, otherwise at least 65."""
         sizes = [len(stage.table) for stage in self.stages if stage.table.ndim == 4]
-        if len(self.stages) == 1 and sizes and self.stages[0][1:] == ((0, 0, 0), (1, 1, 1)):
+        if len(self.stages) == 1 and sizes and self.domain == [[0, 0, 0], [1, 1, 1]]:
             return sizes[0]
         return max([65, *sizes])
 

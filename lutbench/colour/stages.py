@@ -1,18 +1,8 @@
-"""One step of a LUT, and its lookup in NumPy for installs without the compiled kernels."""
-
-from typing import NamedTuple
+"""Looking up one step of a LUT in NumPy, for installs without the compiled kernels."""
 
 import numpy as np
 
-Triple = tuple[float, float, float]
-
-
-class Stage(NamedTuple):
-    """Curves, (K, 3), or a cube, (D, D, D, 3) with axes [b, g, r, channel], over inputs from low to high."""
-
-    table: np.ndarray
-    low: Triple = (0.0, 0.0, 0.0)
-    high: Triple = (1.0, 1.0, 1.0)
+from lutbench.native.frames import Stage
 
 
 def look_up(stage: Stage, pixels: np.ndarray, tetrahedral: bool) -> np.ndarray:

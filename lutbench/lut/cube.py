@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from lutbench.colour.lookup import MAX_CUBE_SIZE, MAX_CURVE_SIZE, ColourMap
-from lutbench.colour.stages import Stage, Triple
 from lutbench.errors import LutbenchError
 from lutbench.lut.text import Line, content_lines, line_error, numbers, read_rows
 from lutbench.media.files import atomic_output
+from lutbench.native.frames import Stage
 
 # Each keyword, with how many numbers follow it.
 _KEYWORDS = {
@@ -71,16 +71,16 @@ def _read_keyword(path: Path, line: Line, header: _Header) -> None:
         raise line_error(path, line, f"{keyword} must be from 2 to {_LIMITS[keyword]}, not {values[0]:.10g}")
 
 
-def _domain(path: Path, header: _Header, kind: str, first: bool) -> tuple[Triple, Triple]:
+def _domain(path: Path, header: _Header, kind: str, first: bool) -> tuple[list[float], list[float]]:
     """Resolve gives a range to each table; Adobe's domain describes the file's input."""
     low, high = [0.0] * 3, [1.0] * 3
     if input_range := header.get(f"LUT_{kind}_INPUT_RANGE"):
         low, high = input_range[:1] * 3, input_range[1:] * 3
     elif first:
         low, high = header.get("DOMAIN_MIN", low), header.get("DOMAIN_MAX", high)
-    if not np.less(np.float32(low), np.float32(high)).all():
+    if not np.less(np.array(low, np.float32), np.array(high, np.float32)).all():
         raise LutbenchError(f"{path}: the domain's minimum {low} must be below its maximum {high}")
-    return (low[0], low[1], low[2]), (high[0], high[1], high[2])
+    return low, high
 
 
 def _levels(before: tuple[float, float], after: tuple[float, float]) -> Stage:

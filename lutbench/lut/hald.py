@@ -7,8 +7,8 @@ import numpy as np
 
 from lutbench.colour.codes import to_dtype, to_unit
 from lutbench.colour.lookup import MAX_CUBE_SIZE, ColourMap
-from lutbench.colour.stages import Stage
 from lutbench.errors import LutbenchError
+from lutbench.native.frames import Stage
 
 HALD_SUFFIXES = (".png", ".tif", ".tiff")
 _LEVELS = range(2, math.isqrt(MAX_CUBE_SIZE) + 1)

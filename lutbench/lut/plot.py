@@ -34,6 +34,7 @@ def _draw_cube(axes: Any, colours: np.ndarray, title: str) -> None:
     points = np.clip(colours.reshape(-1, 3), 0, 1)
     axes.scatter(*points.T, c=points, s=22, depthshade=False, linewidths=0)
     axes.set(xlim=(0, 1), ylim=(0, 1), zlim=(0, 1), xlabel="red", ylabel="green", zlabel="blue", title=title)
+    axes.set(xticks=(0, 0.5, 1), yticks=(0.5, 1), zticks=(0.5, 1))
     axes.set_box_aspect((1, 1, 1), zoom=0.92)
     axes.view_init(elev=22, azim=-62)
 

@@ -1,14 +1,15 @@
 """Autodesk's `.3dl` files (Flame and Lustre)."""
 
 import itertools
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from lutbench.colour.lookup import MAX_CUBE_SIZE
-from lutbench.colour.stages import Stage
 from lutbench.errors import LutbenchError
-from lutbench.lut.text import content_lines, line_error, numbers, read_rows
+from lutbench.lut.text import Line, content_lines, line_error, numbers, read_rows
+from lutbench.native.frames import Stage
 
 _IGNORED = ("3DMESH", "LUT8", "GAMMA")
 
@@ -26,15 +27,16 @@ def read_3dl(path: Path) -> list[Stage]:
 
     # The first row lists the input code at each point, unless it is the table's own first row.
     mesh = np.array(numbers(path, line, None))
-    rest = [line, *itertools.islice(lines, MAX_CUBE_SIZE**3 + 1)][len(mesh) != 3 :]
-    size = len(mesh) if len(mesh) != 3 else round(len(rest) ** (1 / 3))
+    size = len(mesh)
+    table: Iterator[Line] = lines
+    if size == 3:
+        listed = [line, *itertools.islice(lines, MAX_CUBE_SIZE**3)]
+        size, table = round(len(listed) ** (1 / 3)), iter(listed[len(listed) == 1 + 3**3 :])
     if not 2 <= size <= MAX_CUBE_SIZE:
         raise line_error(path, line, f"the size must be from 2 to {MAX_CUBE_SIZE}, not {size}")
-    if len(mesh) == 3 and len(rest) == 1 + 3**3:
-        rest = rest[1:]
-    rows = read_rows(path, rest, size**3)
-    if (rows != np.round(rows)).any():
-        raise line_error(path, rest[np.argwhere(rows != np.round(rows))[0, 0]], "expected whole numbers")
+    rows = read_rows(path, table, size**3)
+    if (rows % 1).any():
+        raise LutbenchError(f"{path}: a .3dl holds whole numbers, not {rows[rows % 1 != 0][0]:g}")
     top = _top_code(rows.max()) if bits is None else 2**bits - 1
     # Blue varies fastest here.
     cube = Stage(rows.reshape(size, size, size, 3).transpose(2, 1, 0, 3).copy() / np.float32(top))

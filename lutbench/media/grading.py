@@ -26,6 +26,7 @@ from lutbench.media.video import VideoReader
 from lutbench.media.video_format import VideoFormat
 from lutbench.media.video_frames import VideoFrames
 from lutbench.media.writer import Stamp, VideoWriter, open_writer
+from lutbench.native.frames import YUVFormat
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ def render_video(job: Job, plan: Plan, options: Options, sdr: bool) -> None:
         transform = transform_for(clip, plan)
         decoded = reader.frames(source, writer.carry)
         graded: Graded
-        if not callable(transform) and native.available() and next(luts_by_frame(transform)).kernel:
+        if not callable(transform) and native.available():
             frames = threads.enter_context(ahead(decoded))
             graded = _on_planes(frames, source, writer.format, luts_by_frame(transform, tone_map))
         else:
@@ -81,8 +82,6 @@ def _on_planes(
     frames: Iterator[av.VideoFrame], source: VideoFormat, target: VideoFormat, luts: Iterator[ColourMap]
 ) -> Graded:
     """The fast path: one kernel from the decoder's planes to the encoder's, with no RGB frame between."""
-    from lutbench.native.frames import YUVFormat
-
     formats = [YUVFormat(layout.to_rgb, layout.bits, layout.siting) for layout in (source, target)]
     for frame, lut in zip(frames, luts, strict=False):
         result = target.new_frame()

@@ -10,7 +10,7 @@ from PIL import Image, ImageCms
 from lutbench.colour import hdr
 from lutbench.colour.codes import lattice, to_dtype
 from lutbench.colour.lookup import ColourMap
-from lutbench.colour.stages import Stage
+from lutbench.native.frames import Stage
 
 MAX_SIDE = 16384
 _PROFILE_POINTS = 52  # LittleCMS is reached through 8-bit pixels, and 255 divides into 51 whole steps

@@ -9,7 +9,7 @@ def is_truncated(path: Path, demuxer: str) -> bool:
     """Whether the container's own structure runs past the end of the file."""
     size = path.stat().st_size
     checks = {"mov": _boxes, "matroska": _elements, "avi": _chunks, "mpegts": _packets}
-    checks |= {"flv": _tags, "gif": _trailer, "yuv4mpegpipe": _raw_frames}
+    checks |= {"flv": _tags, "gif": _trailer, "yuv4mpegpipe": _raw_frames, "mxf": _footer, "asf": _properties}
     check = checks.get(demuxer.split(",")[0])
     with path.open("rb") as file:
         return check is not None and check(file, size)
@@ -86,3 +86,17 @@ def _raw_frames(file: BinaryIO, size: int) -> bool:
         first = data.find(b"\nFRAME\n") + 1
         second = data.find(b"FRAME\n", first + 1)
         return second > 0 and (size - first) % (second - first) != 0
+
+
+def _footer(file: BinaryIO, size: int) -> bool:
+    """MXF. The header partition says where the footer begins."""
+    file.seek(16)
+    length = file.read(1)[0]
+    file.seek((length & 0x7F if length & 0x80 else 0) + 24, 1)
+    return int.from_bytes(file.read(8)) >= size
+
+
+def _properties(file: BinaryIO, size: int) -> bool:
+    """WMV. The file properties object holds the file's size."""
+    _, found, rest = file.read(1 << 16).partition(bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365"))
+    return bool(found) and int.from_bytes(rest[24:32], "little") > size

@@ -17,7 +17,6 @@ from lutbench.media.video_format import VideoFormat, format_of
 
 # Playlists and scripts (HLS, concat) are left out: they make FFmpeg open whatever they name.
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mxf,flv,asf,gif,yuv4mpegpipe,ogg,dv,nut,ivf"
-_STATE_THEIR_DURATION = ("mxf", "flv", "asf")
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 
 PacketSink = Callable[[av.Packet], None]
@@ -153,18 +152,12 @@ class VideoReader:
                 on_other_packet(packet)
 
     def _packets(self, everything: bool) -> Iterator[av.Packet]:
-        demuxer, end = self.container.format.name, Fraction(0)
         with self.errors():
             for packet in self.container.demux() if everything else self.container.demux(self.stream):
                 # In a transport stream this flag also marks harmless joins, so the decoder judges those.
-                if packet.is_corrupt and demuxer != "mpegts":
+                if packet.is_corrupt and self.container.format.name != "mpegts":
                     raise LutbenchError(f"{self.path}: the video is damaged or truncated")
-                if demuxer in _STATE_THEIR_DURATION and packet.pts is not None:
-                    end = max(end, (packet.pts + (packet.duration or 0)) * packet.time_base)
                 yield packet
-        stated = (self.container.duration or 0) / av.time_base
-        if everything and demuxer in _STATE_THEIR_DURATION and end < stated - 0.1 - 2 / self.rate:
-            raise LutbenchError(f"{self.path}: the video is truncated at {float(end):.1f} of {stated:.1f} s")
 
     def index(self) -> tuple[list[int], list[int]]:
         """The timestamps of all frames and of the keyframes, in order, without decoding.

@@ -103,7 +103,6 @@ def format_of(frame: av.VideoFrame, stream: av.VideoStream) -> VideoFormat:
     full_range = frame.color_range == FULL_RANGE if frame.color_range else is_grey or "yuvj" in layout.name
     side_data = {kind.name: bytes(data) for kind, data in frame.side_data.items()}
     display = side_data.get("DISPLAYMATRIX")
-    bottom_first = stream.codec_context.field_order in (3, 5)  # AV_FIELD_BB and AV_FIELD_BT
     return VideoFormat(
         frame.width,
         frame.height,
@@ -117,7 +116,7 @@ def format_of(frame: av.VideoFrame, stream: av.VideoStream) -> VideoFormat:
         any(part.is_alpha for part in layout.components) and stream.codec_context.name != "gif",
         tuple(np.frombuffer(display, np.int32).tolist()) if display else None,
         stream.sample_aspect_ratio or None,
-        ("bff" if bottom_first else "tff") if frame.interlaced_frame else None,
+        _field_order(frame) if frame.interlaced_frame else None,
         side_data.get("MASTERING_DISPLAY_METADATA"),
         side_data.get("CONTENT_LIGHT_LEVEL"),
     )
@@ -142,3 +141,15 @@ def _siting(frame: av.VideoFrame) -> Siting:
     if spread[6, 6] == spread[6, 7]:
         return "center"
     return "left" if spread[6, 6] == spread[7, 6] else "topleft"
+
+
+def _field_order(frame: av.VideoFrame) -> Literal["tff", "bff"]:
+    """Streams often misstate this, and PyAV hides the frame's flag: see which field a filter gives first."""
+    probe = frame.reformat(4, 4, "gray", threads=1)
+    np.frombuffer(probe.planes[0], np.uint8).reshape(4, -1)[:] = [[0], [1], [0], [1]]
+    graph = av.filter.Graph()
+    source = graph.add("buffer", "video_size=4x4:pix_fmt=gray:time_base=1")
+    graph.link_nodes(source, graph.add("separatefields"), graph.add("buffersink")).configure()
+    for _ in range(2):
+        graph.vpush(probe)
+    return "bff" if graph.vpull().to_ndarray()[0, 0] else "tff"
