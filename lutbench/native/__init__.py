@@ -25,6 +25,11 @@ def available() -> bool:
     return backend() != FALLBACK
 
 
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def instruction_sets() -> list[str]:
     """The builds that are installed and that this processor can run, narrowest first."""
     portable = load("portable")

@@ -1,7 +1,6 @@
 """LUT files on NumPy frames, RGB or YUV planes, through the compiled kernels."""
 
 import ctypes
-import os
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from ctypes import byref
@@ -158,9 +157,7 @@ def _describe_stage(stage: Stage, packed: np.ndarray) -> abi.Stage:
 
 
 def _pool(threads: int | None) -> Any:
-    if threads is None:
-        threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return byref(abi.Pool(None, max(1, threads)))
+    return byref(abi.Pool(None, native.cores() if threads is None else max(1, threads)))
 
 
 def _check_rgb(pixels: np.ndarray, out: np.ndarray) -> None:
