@@ -1,0 +1,27 @@
+"""What identifies a run: which parts of its config matter, and its folder's name."""
+
+import re
+from typing import Any
+
+# These change where and how fast a run goes, and never what it learns or scores.
+_DATA_PLUMBING = ("root", "workers", "cache_gb", "verify")
+_TRAINER_PLUMBING = ("default_root_dir", "logger", "log_every_n_steps", "enable_progress_bar", "profiler")
+
+
+def what_is_trained(config: dict[str, Any]) -> dict[str, Any]:
+    """A resolved config without its name, its seed, its folders and its logging."""
+    data = _without(config.get("data"), ())
+    return {
+        "model": config.get("model"),
+        "data": data | {"init_args": _without(data.get("init_args"), _DATA_PLUMBING)},
+        "trainer": _without(config.get("trainer"), _TRAINER_PLUMBING),
+    }
+
+
+def folder_name(name: str) -> str:
+    """A run's name as one safe part of a path."""
+    return re.sub(r"[^\w.+=-]+", "-", name)[:60].strip(".-") or "run"
+
+
+def _without(section: Any, keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: value for key, value in section.items() if key not in keys} if isinstance(section, dict) else {}

@@ -1,0 +1,32 @@
+"""Tables and a page, made from result files."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+from lutbench.experiments.leaderboard.page import as_html
+from lutbench.experiments.leaderboard.tables import build_tables
+from lutbench.experiments.leaderboard.text import as_csv, as_latex, as_markdown
+from lutbench.experiments.results import Result
+from lutbench.media import atomic_output
+
+log = logging.getLogger(__name__)
+
+
+def write_leaderboard(
+    results: Mapping[Path, Result], folder: Path, *, all_published: bool = False, pictures: bool = True
+) -> str:
+    """Write leaderboard.md, .csv, .tex and .html into `folder`, each atomically. Returns the Markdown."""
+    tables = build_tables(results, all_published)
+    texts = {
+        "md": as_markdown(tables),
+        "csv": as_csv(tables),
+        "tex": as_latex(tables),
+        "html": as_html(tables, pictures),
+    }
+    for suffix, text in texts.items():
+        with atomic_output(folder / f"leaderboard.{suffix}") as partial:
+            # Without the byte-order mark, Excel misreads names that are not ASCII.
+            partial.write_text(text, "utf-8-sig" if suffix == "csv" and not text.isascii() else "utf-8", "replace")
+    log.info("Wrote %s, and .md, .csv and .tex beside it", folder / "leaderboard.html")
+    return texts["md"]

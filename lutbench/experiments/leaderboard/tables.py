@@ -1,0 +1,165 @@
+"""Group results into tables: one per test set and protocol, one row per config, seeds pooled."""
+
+import hashlib
+import json
+import logging
+import statistics
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
+
+import yaml
+
+from lutbench.experiments.identity import what_is_trained
+from lutbench.experiments.results import Result
+
+log = logging.getLogger(__name__)
+
+UNCHANGED = "Unchanged input"
+PUBLISHED = Path(__file__).with_name("published.yaml")
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+
+class Column(NamedTuple):
+    key: str
+    definition: str
+    higher_is_better: bool
+
+
+class Cell(NamedTuple):
+    """A mean over seeds and its sample standard deviation; `mean` is None if the score is not available."""
+
+    mean: float | None
+    spread: float | None = None
+    #: A published figure, with the digits that its source gives.
+    printed: str = ""
+
+
+@dataclass
+class Row:
+    name: str
+    kind: Literal["run", "unchanged", "published"]
+    cells: dict[Column, Cell]
+    #: The results behind a run's row, by file.
+    results: dict[Path, Result] = field(default_factory=dict)
+    source: str = ""
+
+    def values(self, name: str) -> list:
+        """One field of each result that has it."""
+        return [value for result in self.results.values() if (value := getattr(result, name)) not in (None, "")]
+
+    @property
+    def milliseconds(self) -> float | None:
+        seconds = self.values("seconds_per_frame")
+        return 1000 * statistics.median(seconds) if seconds else None
+
+
+@dataclass
+class Table:
+    dataset: str
+    protocol: str
+    #: Of the test data; empty if the table holds only published figures.
+    fingerprint: str
+    columns: list[Column]
+    rows: list[Row]
+
+    def ranked(self, column: Column) -> list[tuple[Row, float]]:
+        """The measured rows that have this score, with it, best first. Published figures are never ranked."""
+        means = ((row, row.cells.get(column, Cell(None)).mean) for row in self.rows if row.kind != "published")
+        known = [(row, mean) for row, mean in means if mean is not None]
+        return sorted(known, key=lambda pair: pair[1], reverse=column.higher_is_better)
+
+
+def build_tables(results: Mapping[Path, Result], all_published: bool = False) -> list[Table]:
+    """Published figures join the tables of their dataset and protocol; `all_published` adds the rest."""
+    groups = _grouped(results.items(), lambda item: (item[1].dataset, item[1].protocol, item[1].fingerprint))
+    tables = [_table(*key, dict(items)) for key, items in sorted(groups.items())]
+    for entry in yaml.safe_load(PUBLISHED.read_bytes()):
+        homes = [table for table in tables if (table.dataset, table.protocol) == (entry["dataset"], entry["protocol"])]
+        if all_published and not homes:
+            homes = [Table(entry["dataset"], entry["protocol"], "", [], [Row(UNCHANGED, "unchanged", {})])]
+            tables += homes
+        for table in homes:
+            _add_published(table, entry)
+    return tables
+
+
+def _table(dataset: str, protocol: str, fingerprint: str, results: dict[Path, Result]) -> Table:
+    groups = _grouped(results.items(), lambda item: (item[1].name, _config_digest(item[1])))
+    uses = Counter(name for name, _ in groups)
+    rows = []
+    for (name, digest), items in sorted(groups.items()):
+        seeds = _one_per_seed(items)
+        cells = _pooled([_by_column(result, result.scores) for result in seeds.values()])
+        rows.append(Row(name if uses[name] == 1 else f"{name} (config {digest})", "run", cells, seeds))
+    columns = list(dict.fromkeys(column for row in rows for column in row.cells))
+    table = Table(dataset, protocol, fingerprint, columns, rows)
+    if columns:
+        best_first = [row for row, _ in table.ranked(columns[0])]
+        rows = best_first + [row for row in rows if not any(row is other for other in best_first)]
+    # The same pixels under the same definition score the same, whichever run measured them.
+    unchanged = {
+        column: Cell(value)
+        for result in results.values()
+        for column, value in _by_column(result, result.unchanged).items()
+    }
+    table.rows = [*rows, Row(UNCHANGED, "unchanged", unchanged)]
+    return table
+
+
+def _one_per_seed(items: list[tuple[Path, Result]]) -> dict[Path, Result]:
+    """Testing a run again does not make another seed: the newest result stands."""
+    kept = {}
+    for _, repeats in sorted(_grouped(items, lambda item: item[1].seed or 0).items()):
+        *older, (path, newest) = sorted(repeats, key=lambda item: item[1].created)
+        kept[path] = newest
+        for other, result in older:
+            if result.scores != newest.scores:
+                log.warning("%s is left out: %s is newer, with the same name, config and seed", other, path)
+    return kept
+
+
+def _pooled(seeds: list[dict[Column, float | None]]) -> dict[Column, Cell]:
+    cells = {}
+    for column in dict.fromkeys(column for scores in seeds for column in scores):
+        values = [value for scores in seeds if (value := scores.get(column)) is not None]
+        if len(values) < len(seeds):
+            cells[column] = Cell(None)  # A mean over the seeds that happen to have a score would mislead.
+        else:
+            cells[column] = Cell(statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else None)
+    return cells
+
+
+def _by_column(result: Result, scores: dict[str, float | None]) -> dict[Column, float | None]:
+    return {
+        Column(key, result.definitions.get(key, ""), result.higher_is_better[key]): value
+        for key, value in scores.items()
+        if key in result.scores
+    }
+
+
+def _add_published(table: Table, entry: dict) -> None:
+    columns = []
+    for key, direction in entry["metrics"].items():
+        column = next((column for column in table.columns if column.key == key), None)
+        if column is None:
+            table.columns.append(column := Column(key, "", direction == "higher"))
+        columns.append(column)
+    for name, figures in entry["rows"].items():
+        cells = {column: Cell(float(text), printed=text) for column, text in zip(columns, figures.split(), strict=True)}
+        table.rows.append(Row(name, "published", cells, source=entry["source"]))
+
+
+def _config_digest(result: Result) -> str:
+    return hashlib.sha256(json.dumps(what_is_trained(result.config), sort_keys=True).encode()).hexdigest()[:6]
+
+
+def _grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
