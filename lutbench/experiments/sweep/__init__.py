@@ -1,0 +1,1 @@
+"""Sweeps: `definition` reads the file, `planning` checks its runs, `local` and `slurm` carry them out."""

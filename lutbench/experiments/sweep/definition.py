@@ -1,0 +1,123 @@
+"""A sweep file: named variants, a grid and seeds over a base config."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lutbench.errors import LutbenchError, unknown
+from lutbench.spec.configs import find_config, load_config, read_yaml
+
+SWEEP_VERSION = 1
+MOST_RUNS = 10_000
+
+_KEYS = ("version", "base", "variants", "grid", "seeds", "test_only", "slurm")
+# One run, one device: left alone, Lightning would spread every run over all GPUs.
+_UNDER_EVERY_RUN = {"trainer": {"devices": 1}}
+
+Layers = list[str | dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One variant at one point of the grid: a row of the table, run once per seed."""
+
+    name: str
+    config: dict[str, Any]
+    test_only: bool
+
+
+@dataclass(frozen=True)
+class Sweep:
+    name: str
+    settings: list[Setting]
+    seeds: list[int]
+    slurm: dict[str, Any]
+
+
+def read_sweep(source: str, *, base: Sequence[str] = (), only: Sequence[str] = (), seeds: Sequence[int] = ()) -> Sweep:
+    """Read a sweep by name or path. `base` and `seeds` replace the file's; `only` picks variants."""
+    path = find_config(source)
+    content = read_yaml(path)
+    try:
+        if (version := content.get("version", SWEEP_VERSION)) != SWEEP_VERSION:
+            raise LutbenchError(f"it has sweep version {version!r}; this lutbench reads {SWEEP_VERSION}")
+        for key in content.keys() - _KEYS:
+            raise unknown("sweep setting", key, _KEYS)
+        under = load_config([_UNDER_EVERY_RUN, *base])
+        if not base:
+            under = load_config(_layers(content.get("base"), "base"), path.parent, under)
+        chosen_seeds = _seeds(list(seeds) or content.get("seeds", [0]))
+        settings = list(_settings(content, under, path.parent, only, len(chosen_seeds)))
+        return Sweep(path.stem, settings, chosen_seeds, _mapping(content, "slurm"))
+    except LutbenchError as error:
+        raise LutbenchError(f"{path}: {error}") from error
+
+
+def _settings(
+    content: dict[str, Any], under: dict[str, Any], beside: Path, only: Sequence[str], seeds: int
+) -> Iterator[Setting]:
+    variants = _mapping(content, "variants") or {"": None}
+    grid = _mapping(content, "grid")
+    test_only = content.get("test_only") or []
+    test_only = list(variants) if test_only is True else [str(name) for name in _listed(test_only)]
+    for name in {*only, *test_only} - variants.keys():
+        raise unknown("variant", name, variants)
+    for key, values in grid.items():
+        if not isinstance(values, list) or not values:
+            raise LutbenchError(f"grid: '{key}' must list one or more values")
+        if len(set(map(_label, values))) < len(values):
+            raise LutbenchError(f"grid: '{key}' lists a value twice")
+    if (count := len(variants) * math.prod(map(len, grid.values())) * seeds) > MOST_RUNS:
+        raise LutbenchError(f"it describes {count:,} runs; the limit is {MOST_RUNS:,}")
+
+    # An axis goes by the last part of its key, unless another axis ends the same way.
+    endings = [key.rpartition(".")[2] for key in grid]
+    axes = [end if endings.count(end) == 1 else key for key, end in zip(grid, endings, strict=True)]
+    for variant, overlay in variants.items():
+        if only and variant not in only:
+            continue
+        for values in itertools.product(*grid.values()):
+            point = [f"{axis}={_label(value)}" for axis, value in zip(axes, values, strict=True)]
+            name = ", ".join(filter(None, [variant, *point])) or "base"
+            layers = [*_layers(overlay, f"variant '{variant}'"), dict(zip(grid, values, strict=True))]
+            try:
+                config = load_config(layers, beside, under)
+            except LutbenchError as error:
+                raise LutbenchError(f"{name}: {error}") from error
+            if any("seed_everything" in layer for layer in layers if isinstance(layer, dict)):
+                raise LutbenchError(f"{name}: list seeds under `seeds`, not as seed_everything")
+            yield Setting(name, config, variant in test_only)
+
+
+def _seeds(seeds: Any) -> list[int]:
+    if not isinstance(seeds, list) or not seeds or any(type(s) is not int or not 0 <= s < 2**32 for s in seeds):
+        raise LutbenchError(f"seeds must be a list of whole numbers, such as [0, 1, 2]; got {seeds!r}")
+    if len(set(seeds)) < len(seeds):
+        raise LutbenchError(f"seeds lists a seed twice: {seeds}")
+    return seeds
+
+
+def _mapping(content: dict[str, Any], key: str) -> dict[str, Any]:
+    value = content.get(key) or {}
+    if not isinstance(value, dict):
+        raise LutbenchError(f"{key} must hold `name: value` entries")
+    return {str(name): item for name, item in value.items()}
+
+
+def _layers(value: Any, where: str) -> Layers:
+    layers = [] if value is None else _listed(value)
+    if not all(isinstance(layer, str | dict) for layer in layers):
+        raise LutbenchError(f"{where} must be a config's name, settings, or a list of these")
+    return layers
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _label(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str)

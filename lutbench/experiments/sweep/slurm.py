@@ -1,0 +1,62 @@
+"""Carry out runs as one SLURM job array, through submitit."""
+
+import logging
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from lutbench.errors import LutbenchError
+from lutbench.experiments.sweep.run import Run
+
+log = logging.getLogger(__name__)
+
+# submitit's own limit is five minutes. A run that reaches the limit is requeued, and resumes.
+DEFAULTS = {"time": 24 * 60, "gpus_per_node": 1, "cpus_per_task": 8}
+MOST_REQUEUES = 20
+
+
+def run_on_slurm(runs: Sequence[Run], folder: Path, options: dict[str, Any]) -> Iterator[Run]:
+    """Submit the runs with these options of submitit's `SlurmExecutor`, and yield each as its job ends."""
+    try:
+        import submitit
+    except ImportError as error:
+        raise LutbenchError("--slurm needs submitit: pip install 'lutbench[slurm]'") from error
+    if not shutil.which("sbatch"):
+        raise LutbenchError("--slurm needs SLURM's sbatch command, which is not on this machine's PATH")
+    executor = submitit.SlurmExecutor(folder / "slurm", max_num_timeout=MOST_REQUEUES)
+    try:
+        chosen = {"job_name": folder.name} | DEFAULTS | options
+        executor.update_parameters(**{key: value for key, value in chosen.items() if value is not None})
+        jobs = executor.map_array(_Job(sys.argv), runs)
+    except (ValueError, submitit.core.utils.FailedJobError) as error:
+        raise LutbenchError(f"slurm: {error}") from error
+    log.info("Submitted %d runs from job %s on. They carry on if this command is stopped.", len(runs), jobs[0].job_id)
+    waiting = list(zip(jobs, runs, strict=True))
+    while waiting:
+        for job, run in list(waiting):
+            if job.done():
+                waiting.remove((job, run))
+                yield run
+        if waiting:
+            time.sleep(5)
+
+
+class _Job:
+    def __init__(self, command_line: list[str]) -> None:
+        self.command_line = command_line
+
+    def __call__(self, run: Run) -> None:
+        sys.argv = self.command_line  # The result records it.
+        # Lightning leaves a job of this name alone, so that only submitit requeues it.
+        os.environ["SLURM_JOB_NAME"] = "interactive"
+        run.execute()
+
+    def checkpoint(self, run: Run) -> Any:
+        """What submitit calls at the time limit or on preemption."""
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, run)
