@@ -1,0 +1,121 @@
+"""Choosing the few frames that stand for a clip's colours."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lutbench.colour.codes import to_dtype
+from lutbench.inference.shots import CutDetector
+from lutbench.media import Frames, Thumbnail
+
+SIDE = 256
+"""Content and style are compared as squares of at most this side."""
+MOST_KEYFRAMES = 4
+
+_CANDIDATES = 48
+_LONGEST_READ_THROUGH = 3000  # frames; in a longer clip it is quicker to seek to each candidate
+_WORTH_A_KEYFRAME = 0.05  # the least share of the clip's colours that one more keyframe must add
+_BINS = 8
+
+
+class Shot(NamedTuple):
+    """Frames `start` to `stop`, the last left out, and their times in seconds."""
+
+    start: int
+    stop: int
+    start_time: float
+    stop_time: float
+    keyframes: list[Thumbnail]
+
+
+def square(picture: np.ndarray, side: int = SIDE) -> np.ndarray:
+    """An `(H, W, ...)` picture shrunk to at most `side` each way."""
+    return cv2.resize(picture, [min(side, length) for length in picture.shape[1::-1]], interpolation=cv2.INTER_AREA)
+
+
+def candidates(frames: Frames, side: int = SIDE) -> list[Thumbnail]:
+    """Small frames at even steps through a clip."""
+    count = len(frames)
+    every = -(-count // _CANDIDATES)
+    if count <= _LONGEST_READ_THROUGH:
+        return list(frames.thumbnails(_fitted(frames, side), every, Fraction(1)))
+    return [read_keyframe(frames, index, side) for index in range(every // 2, count, every)]
+
+
+def read_keyframe(frames: Frames, index: int, side: int = SIDE) -> Thumbnail:
+    """One frame as a candidate. Its time is not known."""
+    return Thumbnail(index, np.nan, to_dtype(square(frames.read(index, 1)[0], side), np.uint8))
+
+
+def keyframes_of(frames: Frames) -> list[np.ndarray]:
+    """The keyframes of a whole clip."""
+    return choose([thumbnail.rgb for thumbnail in candidates(frames)])
+
+
+def choose(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The fewest of these `(h, w, 3)` uint8 pictures that together have about the colours of them all.
+
+    Black frames and title cards are passed over, unless there is nothing else.
+    """
+    pictures = [picture for picture in pictures if _shows_something(picture)] or pictures
+    if len(pictures) < 2:
+        return list(pictures)
+    # Square roots let a colour count although it is rare.
+    shares = np.stack([_histogram(picture) for picture in pictures])
+    whole = np.sqrt(shares.mean(0))
+    chosen: list[int] = []
+    missing = np.inf
+    while len(chosen) < MOST_KEYFRAMES:
+        mixtures = (shares[chosen].sum(0) + shares) / (len(chosen) + 1)
+        distances = np.linalg.norm(np.sqrt(mixtures) - whole, axis=1)
+        distances[chosen] = np.inf
+        if distances.min() > missing - _WORTH_A_KEYFRAME:
+            break
+        missing = distances.min()
+        chosen.append(int(distances.argmin()))
+    return [pictures[index] for index in sorted(chosen)]
+
+
+def find_shots(thumbnails: Iterable[Thumbnail], rate: Fraction) -> Iterator[Shot]:
+    """Each shot with some evenly spaced candidates, from every frame of a clip, in bounded memory."""
+    detector = CutDetector()
+    kept: list[Thumbnail] = []
+    every = 1
+    for frame in thumbnails:
+        if detector.feed(square(frame.rgb, 128)):
+            yield Shot(kept[0].index, frame.index, kept[0].time, frame.time, kept)
+            kept, every = [], 1
+        if not kept or (frame.index - kept[0].index) % every == 0:
+            kept.append(frame)
+        if len(kept) > _CANDIDATES:
+            kept, every = kept[::2], 2 * every
+    yield Shot(kept[0].index, frame.index + 1, kept[0].time, frame.time + float(1 / rate), kept)
+
+
+def without_bars(picture: np.ndarray) -> np.ndarray:
+    """An `(h, w, 3)` uint8 picture without the black bars of a letterbox or a pillarbox."""
+    lit = picture.max(2) > 6
+    spans = []
+    for line in (lit.any(1), lit.any(0)):
+        before, after = int(line.argmax()), int(line[::-1].argmax())
+        # Bars come in equal pairs, unlike a night sky. One more line goes for the blur of their edge.
+        bar = max(before, after) + 1 if min(before, after) > 0 and abs(before - after) <= 2 else 0
+        spans.append(slice(bar, len(line) - bar) if 5 * bar < 2 * len(line) else slice(None))
+    return picture[spans[0], spans[1]]
+
+
+def _fitted(frames: Frames, side: int) -> tuple[int, int]:
+    return min(frames.size[0], side), min(frames.size[1], side)
+
+
+def _histogram(picture: np.ndarray) -> np.ndarray:
+    counts = cv2.calcHist([np.ascontiguousarray(picture)], [0, 1, 2], None, [_BINS] * 3, [0, 256] * 3).ravel()
+    return counts / counts.sum()
+
+
+def _shows_something(picture: np.ndarray) -> bool:
+    sample = picture[::4, ::4].reshape(-1, 3)
+    return bool((np.abs(sample - np.median(sample, 0)).max(1) > 2).mean() > 0.15)

@@ -1,0 +1,96 @@
+"""From keyframes and a style image to a finished LUT."""
+
+import dataclasses
+import logging
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from lutbench import registry, spec
+from lutbench.colour.codes import to_unit
+from lutbench.errors import LutbenchError, unknown
+from lutbench.generators import Generator, Prediction, identity_table
+from lutbench.generators.transfer import Identity
+from lutbench.inference.keyframes import SIDE
+from lutbench.inference.tuning import Tuner
+from lutbench.lut import LUT
+from lutbench.models import LUTNetwork, read_checkpoint
+from lutbench.spec.configs import load_config
+
+log = logging.getLogger(__name__)
+
+SHIPPED = "nlut/compact"
+_SIZE = 33
+_SMALLEST_SIDE = 32
+_FLAT = 1.5 / 255  # the deviation of a picture that is one colour, but for noise
+
+
+@dataclasses.dataclass(frozen=True)
+class Stylist:
+    """A network with its test-time training, if it has one."""
+
+    network: LUTNetwork
+    tuner: Tuner | None = None
+
+    @classmethod
+    def load(
+        cls,
+        ckpt_path: str | Path = SHIPPED,
+        config: Sequence[str | Mapping[str, Any]] = (),
+        trusted: Sequence[str] = (),
+    ) -> Self:
+        """From a checkpoint, with configs laid over its own. Only registered or `trusted` code is imported."""
+        checkpoint = read_checkpoint(ckpt_path)
+        model = load_config([{"model": checkpoint.config["model"]}, *config])["model"]
+        if "tuner" not in model:
+            raise LutbenchError(f"{ckpt_path} holds {model['class_path']}, which is not a style model such as NLUT")
+        network = dataclasses.replace(checkpoint, config={"model": {"init_args": model}}).network(trusted)
+        tuner = model["tuner"] and spec.build(model["tuner"], Tuner, trusted=trusted, where="model.tuner")  # type: ignore[type-abstract]
+        return cls(network, tuner)
+
+    @classmethod
+    def closed_form(cls, name: str) -> Self:
+        """From the name, in any letter case, of a generator that has no weights."""
+        names = {entry.name.lower(): entry.name for entry in registry.entries("generators")}
+        if name.lower() not in names:
+            raise unknown("method", name, ["nlut", "mkl", "reinhard", "identity"])
+        generator = spec.build(names[name.lower()], Generator)  # type: ignore[type-abstract]
+        if list(generator.parameters()):
+            raise LutbenchError(f"{names[name.lower()]} has weights to learn: train it, then give --ckpt_path")
+        return cls(LUTNetwork(generator).eval())
+
+    def lut(self, keyframes: Sequence[np.ndarray], style: np.ndarray) -> LUT:
+        """One cube, within [0, 1], from `(H, W, 3)` pictures of any sizes: uint8, uint16 or float in [0, 1]."""
+        # Enlarging only the smaller picture would blur it, which would be taken for part of the look.
+        smallest = min(math.isqrt(picture.shape[0] * picture.shape[1]) for picture in (*keyframes, style))
+        side = SIDE if smallest > 0.75 * SIDE else max(_SMALLEST_SIDE, smallest)
+        device = self.network.clip_length.device
+        frames, look = _squares(keyframes, side).to(device), _squares([style], side)[:, :, 0].to(device)
+        with torch.no_grad():
+            prediction = self._predict(frames, look)
+            if prediction.prior is not None:
+                raise LutbenchError("a look is one 3D LUT, and this model predicts a 4D one")
+            grid = identity_table(max(_SIZE, prediction.table.shape[-1])).to(device)
+            table = self.network.look_up(grid[None], prediction)[0]
+        return LUT.from_table(table.clamp(0, 1).cpu().numpy())
+
+    def _predict(self, frames: Tensor, style: Tensor) -> Prediction:
+        flat_content, flat_style = (pictures[0].flatten(1).std(1).max() < _FLAT for pictures in (frames, style))
+        if (flat_content or flat_style) and not isinstance(self.network.generator, Identity):
+            # There are no statistics to match. Any attempt would flatten the picture or blow up its noise.
+            log.info("The %s is one flat colour, so the look is a plain tint", "style" if flat_style else "content")
+            gain = (0.5 + style.mean((2, 3)))[..., None, None, None]
+            return Prediction(identity_table(_SIZE).to(frames).pow(1 / gain) * gain.clamp(max=1))
+        return self.tuner(self.network, frames, style) if self.tuner else self.network.predict(frames, style)
+
+
+def _squares(pictures: Sequence[np.ndarray], side: int) -> Tensor:
+    """`(1, 3, T, side, side)` in [0, 1]."""
+    squares = [to_unit(cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)) for picture in pictures]
+    return torch.from_numpy(np.stack(squares)).permute(3, 0, 1, 2)[None].contiguous()

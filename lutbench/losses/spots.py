@@ -1,0 +1,50 @@
+"""A penalty on what makes colour spots."""
+
+import torch
+from torch import Tensor
+
+from lutbench.generators.transfer import OPPONENT
+from lutbench.losses.base import Loss, Record
+
+
+class Spots(Loss):
+    """Penalises a 3D LUT, over all colours, wherever it is steep enough to turn noise or shading into spots.
+
+    A LUT within the limits costs nothing, so this does not hold back a look.
+
+    Args:
+        weight: Multiplies this term in the total.
+        contrast: The range for the slope of brightness. Below it, detail is lost or reversed.
+        saturation: The most that a difference in colour may be stretched.
+        crosstalk: The most that colour may change with brightness, and brightness with colour.
+    """
+
+    def __init__(
+        self,
+        weight: float = 1.0,
+        contrast: tuple[float, float] = (0.25, 2.5),
+        saturation: float = 1.6,
+        crosstalk: float = 0.5,
+    ) -> None:
+        super().__init__(weight)
+        self.contrast, self.saturation, self.crosstalk = contrast, saturation, crosstalk
+
+    def forward(self, record: Record) -> Tensor:
+        table = record.get("table")
+        stride = max(1, (table.shape[-1] - 1) // 16)
+        table = table[..., ::stride, ::stride, ::stride]
+        cells = table.shape[-1] - 1
+        along = torch.stack([table.diff(dim=axis)[..., :cells, :cells, :cells] for axis in (-1, -2, -3)]) * cells
+        opponent = OPPONENT.to(table)
+        # slopes[i, j]: how opponent axis i of the output follows axis j of the input.
+        slopes = torch.einsum("oc,kbcn,ik->oibn", opponent, along.flatten(3), opponent)
+        brightness = slopes[0, 0]
+        excess = [
+            brightness - brightness.clamp(*self.contrast),
+            (slopes[1:, 1:].square().sum(0).add(1e-8).sqrt() - self.saturation).relu().sum(0),
+            (slopes[1:, 0].square().sum(0).add(1e-8).sqrt() - self.crosstalk).relu(),
+            (slopes[0, 1:].square().sum(0).add(1e-8).sqrt() - 2 * self.crosstalk).relu(),
+            # Hues that swap sides.
+            (-slopes[1, 1]).relu() + (-slopes[2, 2]).relu(),
+        ]
+        return torch.stack(excess).square().sum(0).mean()
