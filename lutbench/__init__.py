@@ -1,1 +1,18 @@
 """Learned lookup tables for video."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lutbench.inference.enhance import enhance
+    from lutbench.inference.enhancer import Enhancer
+    from lutbench.inference.stylize import stylize
+
+__all__ = ["Enhancer", "enhance", "stylize"]
+
+
+def __getattr__(name: str) -> Any:
+    # These need torch, which `lutbench apply` must not wait for.
+    if name in __all__:
+        return getattr(importlib.import_module(f"lutbench.inference.{name.lower()}"), name)
+    raise AttributeError(f"module 'lutbench' has no attribute '{name}'")

@@ -22,8 +22,12 @@ class Exposure:
     read_noise: float
     #: Blur of the noise, in pixels, such as demosaicing causes.
     grain: float = 0.0
-    #: Code values that the camera's tone curve takes off the shadows.
-    crush: float = 0.0
+    #: Stops of light that the original's white hides. With as many as `stops`, lamps stay white.
+    headroom: float = 0.0
+    #: The code value of black: above 0 it is hazy and a little tinted, below 0 shadows are crushed.
+    black_level: float = 0.0
+    #: The haze's strength in red, green and blue.
+    tint: tuple[float, ...] = (1.0, 1.0, 1.0)
     #: JPEG quality, or None for no compression.
     quality: int | None = None
 
@@ -31,7 +35,10 @@ class Exposure:
         """An `(H, W, 3)` sRGB frame as this exposure would record it in 8 bits."""
         import cv2
 
-        electrons = _to_linear(to_unit(frame)) * np.float32(self.full_well / 2**self.stops)
+        light = _to_linear(to_unit(frame))
+        if self.headroom:
+            light /= 1 - light * np.float32(1 - 2 ** -min(self.headroom, self.stops))
+        electrons = light * np.float32(self.full_well / 2**self.stops)
         noise = rng.standard_normal(frame.shape, np.float32)
         if self.grain:
             taps = cv2.getGaussianKernel(5, self.grain)
@@ -40,7 +47,10 @@ class Exposure:
         # Shot noise is Poisson, whose variance is its mean; a Gaussian stands in for it.
         electrons += noise * np.sqrt(electrons + np.float32(self.read_noise**2))
         signal = _to_srgb(np.clip(electrons / np.float32(self.full_well), 0, 1))
-        codes = to_dtype(signal - np.float32(self.crush / 255) * (1 - signal), np.uint8)
+        if self.black_level:
+            black = np.array(self.tint if self.black_level > 0 else 1, np.float32) * np.float32(self.black_level / 255)
+            signal += black * (1 - signal)
+        codes = to_dtype(signal, np.uint8)
         if self.quality is None:
             return codes
         _, encoded = cv2.imencode(".jpg", codes[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, self.quality])

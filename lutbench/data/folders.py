@@ -38,7 +38,9 @@ def clips_in(folder: Path) -> dict[str, Path]:
 
 
 def held_out(names: Collection[str], share: float, seed: int) -> set[str]:
-    """A seeded choice of about `share` of the names: at least one, and never all."""
+    """A seeded choice of about `share` of the names: at least one unless `share` is 0, and never all."""
+    if share == 0:
+        return set()
     if not 0 < share < 1:
         raise LutbenchError(f"the share of clips to hold out must be between 0 and 1, not {share}")
     if len(names) < 2:

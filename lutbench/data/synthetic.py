@@ -12,6 +12,7 @@ from lutbench.data.base import Clip, Dataset, Split
 from lutbench.data.darkening import DarkenedFrames, Exposure
 from lutbench.data.folders import clips_in, held_out, subfolder, validation_names
 from lutbench.data.frames import PannedFrames
+from lutbench.errors import unknown
 from lutbench.media import open_frames
 
 Range = tuple[float, float]
@@ -25,7 +26,8 @@ class _Synthetic(Dataset):
         full_well: Electrons collected at white; fewer give more shot noise.
         read_noise: Read noise in electrons.
         grain: Blur of the noise, in pixels.
-        crush: Code values taken off the shadows.
+        headroom: Stops of light that the original's white hides. With as many as `stops`, lamps stay white.
+        black_level: The code value of black: above 0 it is hazy and a little tinted, below 0 shadows are crushed.
         quality: JPEG quality of the inputs; null leaves them uncompressed.
         variants: Darkened copies of each training clip.
         test_variants: Darkened copies of each validation and test clip.
@@ -40,7 +42,8 @@ class _Synthetic(Dataset):
         full_well: Range = (10_000.0, 40_000.0),
         read_noise: Range = (1.0, 4.0),
         grain: Range = (0.0, 0.0),
-        crush: Range = (0.0, 0.0),
+        headroom: Range = (0.0, 0.0),
+        black_level: Range = (0.0, 0.0),
         quality: tuple[int, int] | None = None,
         variants: int = 4,
         test_variants: int = 1,
@@ -49,7 +52,7 @@ class _Synthetic(Dataset):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.ranges = [stops, full_well, read_noise, grain, crush]
+        self.ranges = [stops, full_well, read_noise, grain, headroom, black_level]
         if min(full_well) <= 0 or any(low > high for low, high in [*self.ranges, quality or (0, 0)]):
             raise ValueError("each range is [lowest, highest], and full_well is above 0")
         self.quality, self.variants, self.test_variants = quality, variants, test_variants
@@ -75,9 +78,10 @@ class _Synthetic(Dataset):
 
     def _exposure(self, seed: list[int]) -> Exposure:
         rng = np.random.default_rng(seed)
-        stops, full_well, read_noise, grain, crush = (rng.uniform(*limits) for limits in self.ranges)
+        stops, full_well, read_noise, grain, headroom, black_level = (rng.uniform(*limits) for limits in self.ranges)
         quality = None if self.quality is None else int(rng.integers(*self.quality, endpoint=True))
-        return Exposure(stops, full_well, read_noise, grain, crush, quality)
+        tint = tuple(rng.uniform(0.85, 1.15, 3))
+        return Exposure(stops, full_well, read_noise, grain, headroom, black_level, tint, quality)
 
 
 class Darkened(_Synthetic):
@@ -87,11 +91,21 @@ class Darkened(_Synthetic):
         root: The folder. If it has `train` and `test` subfolders, those are the splits.
         validation_share: Share of the training files to validate on, without a `validation.txt`.
         test_share: Share of the files to test on, without a `test` folder.
+        only: Use just the files of these names, given without suffixes.
     """
 
-    def __init__(self, root: Path, *, validation_share: float = 0.1, test_share: float = 0.1, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        root: Path,
+        *,
+        validation_share: float = 0.1,
+        test_share: float = 0.1,
+        only: list[str] | None = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
         self.root, self.validation_share, self.test_share = Path(root), validation_share, test_share
+        self.only = only
         self.name = f"synthetic: darkened {self.root.resolve().name}"
 
     def originals(self, split: Split) -> dict[str, Path]:
@@ -99,6 +113,10 @@ class Darkened(_Synthetic):
         if test and split == "test":
             return clips_in(test)
         files = {name: path for name, path in clips_in(train or self.root).items() if path != test}
+        if self.only is not None:
+            for name in set(self.only) - files.keys():
+                raise unknown(f"file in {self.root}", name, files)
+            files = {name: files[name] for name in self.only}
         if not test:
             tested = held_out(files, self.test_share, self.split_seed)
             files = {name: path for name, path in files.items() if (name in tested) == (split == "test")}

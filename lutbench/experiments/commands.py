@@ -16,6 +16,7 @@ from lutbench.experiments.reports import Report, print_scores
 from lutbench.experiments.request import Request, parse_request
 from lutbench.experiments.runs import DEFAULT_ROOT, new_run_folder
 from lutbench.experiments.trainer_cli import TrainerCLI
+from lutbench.memory import reuse_freed_memory
 from lutbench.models import Checkpoint, read_checkpoint
 from lutbench.training.callbacks import KeepBestAndLast, ValidateAtEnd
 from lutbench.training.module import Diverged
@@ -34,6 +35,7 @@ def check(args: Sequence[str]) -> tuple[dict[str, Any], bool]:
 
 def run(command: str, request: Request) -> Path | None:
     """Run `fit`, `validate` or `test`, and return its folder."""
+    reuse_freed_memory()
     cli = TrainerCLI(command, request)
     if request.print_config:
         print(_as_yaml(cli.resolved), end="")

@@ -5,10 +5,10 @@ from typing import Any, cast
 
 import lightning as L
 
-from lutbench import registry, spec
+from lutbench import spec
 from lutbench.data import Dataset
 from lutbench.experiments.results import write_result
-from lutbench.spec.classes import name_of
+from lutbench.spec.classes import entry_of
 from lutbench.training import LUTModule
 from lutbench.training.callbacks import write_pictures
 from lutbench.training.evaluation import Evaluation
@@ -40,9 +40,7 @@ class Report(L.Callback):
 
     def _write_result(self, trainer: L.Trainer, model: LUTModule, evaluation: Evaluation, pictures: list[Path]) -> None:
         outcomes, device = evaluation.outcomes.values(), trainer.strategy.root_device
-        used = {
-            (plugin.kind, name_of(type(plugin))) for top in (model, self.dataset) for plugin in spec.plugins_in(top)
-        }
+        entries = [entry_of(type(plugin)) for top in (model, self.dataset) for plugin in spec.plugins_in(top)]
         write_result(
             self.folder / "result.json",
             name=self.config["name"],
@@ -55,12 +53,7 @@ class Report(L.Callback):
             config=self.config,
             seed=self.config["seed_everything"],
             steps=self.steps,
-            plugins={
-                entry.package: entry.version
-                for kind in registry.KINDS
-                for entry in registry.entries(kind)
-                if (kind, entry.name) in used
-            },
+            plugins={entry.package: entry.version for entry in entries if entry},
             backend=model.network.interpolator.backend(device.type),
             device=str(device),
             parameters=sum(parameter.numel() for parameter in model.network.parameters()),

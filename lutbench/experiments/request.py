@@ -1,6 +1,7 @@
 """What `fit`, `validate` or `test` was asked to do: a checkpoint's config, then files, then flags."""
 
 import argparse
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,7 +68,7 @@ def parse_request(command: str, args: Sequence[str]) -> Request:
             if key in ("name", "seed_everything", "model", "data")
         }
         config = load_config([stored, {"trainer": stored_trainer(checkpoint.config.get("trainer", {}))}, *layers])
-        trusted = {*options.trust, *_texts(given)}
+        trusted = {*options.trust, *_class_names(given)}
     for section in ("model", "data"):
         if not config.get(section):
             raise LutbenchError(f"no {section} is set: give a --config that has one (see `lutbench {command} --help`)")
@@ -127,12 +128,13 @@ def _pairs(flags: list[str]) -> Iterator[tuple[str, str]]:
         yield key, text
 
 
-def _texts(node: Any) -> Iterator[str]:
-    if isinstance(node, str):
+def _class_names(node: Any) -> Iterator[str]:
+    """The `module.Class` and `file.py:Class` names in a config."""
+    if isinstance(node, str) and re.search(r"[.:][A-Z]\w*$", node):
         yield node
     elif isinstance(node, dict | list):
         for child in node.values() if isinstance(node, dict) else node:
-            yield from _texts(child)
+            yield from _class_names(child)
 
 
 def _label(source: str) -> str:

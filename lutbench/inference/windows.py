@@ -33,12 +33,13 @@ def windows(frames: Iterable[np.ndarray], length: int) -> Iterator[tuple[np.ndar
 @torch.no_grad()
 def predict(network: LUTNetwork, frames: np.ndarray, style: np.ndarray | None = None) -> Prediction:
     """The prediction for `(T, H, W, 3)` frames and, if the generator takes one, an `(H, W, 3)` style."""
+    return network.predict(view(network, frames), None if style is None else view(network, style[None])[:, :, 0])
+
+
+def view(network: LUTNetwork, frames: np.ndarray) -> torch.Tensor:
+    """`(T, H, W, 3)` frames as the network's generator looks at them, `(1, 3, T, h, w)`."""
     side, device = network.generator.thumbnail, network.clip_length.device
-
-    def view(pictures: np.ndarray) -> torch.Tensor:
-        return (to_tensor(pictures, device) if side is None else thumbnail(pictures, side).to(device))[None]
-
-    return network.predict(view(frames), None if style is None else view(style[None])[:, :, 0])
+    return (to_tensor(frames, device) if side is None else thumbnail(frames, side).to(device))[None]
 
 
 def process_windows(network: LUTNetwork, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

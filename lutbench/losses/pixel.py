@@ -1,5 +1,6 @@
 """Losses between the output and its target, pixel by pixel."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -38,6 +39,44 @@ class MSE(Loss):
 
     def forward(self, record: Record) -> Tensor:
         return F.mse_loss(record.output, record.get("target"))
+
+
+class LogMSE(Loss):
+    """The logarithm of each example's mean squared error, which is what a mean PSNR rewards.
+
+    Args:
+        weight: Multiplies this term in the total.
+        floor: Added to each error, so that a nearly perfect example does not take over.
+    """
+
+    def __init__(self, weight: float = 1.0, floor: float = 1e-3) -> None:
+        super().__init__(weight)
+        self.floor = floor
+
+    def forward(self, record: Record) -> Tensor:
+        return ((record.output - record.get("target")).square().flatten(1).mean(1) / self.floor).log1p().mean()
+
+
+class BlockSSIM(Loss):
+    """1 - SSIM over square blocks that do not overlap: over random crops, like SSIM at a tenth of the cost.
+
+    Args:
+        weight: Multiplies this term in the total.
+        block: Side of a block. 5 has about the spread of SSIM's usual Gaussian.
+    """
+
+    def __init__(self, weight: float = 1.0, block: int = 5) -> None:
+        super().__init__(weight)
+        self.block = block
+
+    def forward(self, record: Record) -> Tensor:
+        ours, theirs = as_images(record.output), as_images(record.get("target"))
+        moments = torch.cat([ours, theirs, ours * ours + theirs * theirs, ours * theirs], 1)
+        our_mean, their_mean, power, product = F.avg_pool2d(moments, self.block, ceil_mode=True).chunk(4, 1)
+        mean_power, mean_product = our_mean.square() + their_mean.square(), our_mean * their_mean
+        brightness = (2 * mean_product + 0.01**2) / (mean_power + 0.01**2)
+        structure = (2 * (product - mean_product) + 0.03**2) / (power - mean_power + 0.03**2)
+        return 1 - (brightness * structure).mean()
 
 
 def _ssim(images: Tensor, targets: Tensor) -> Tensor:

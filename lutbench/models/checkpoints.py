@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from lutbench import media, spec
+from lutbench import media, registry, spec
 from lutbench.denoisers import Denoiser
 from lutbench.errors import LutbenchError
 from lutbench.generators import Generator
@@ -77,7 +77,7 @@ class Checkpoint:
 
 def header(config: dict[str, Any], steps: int) -> dict[str, Any]:
     """The plain data that is stored beside the weights, under the key `lutbench`."""
-    return {"version": CHECKPOINT_VERSION, "config": config, "steps": steps}
+    return {"version": CHECKPOINT_VERSION, "config": config, "steps": steps, "origins": registry.origins(config)}
 
 
 def read_checkpoint(path: str | Path) -> Checkpoint:
@@ -105,6 +105,7 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
         raise LutbenchError(f"{path} is damaged, or is not a lutbench checkpoint") from error
     if version != CHECKPOINT_VERSION:
         raise LutbenchError(f"{path} has checkpoint version {version}; this lutbench reads {CHECKPOINT_VERSION}")
+    registry.recall(stored.get("origins", {}))
     weights = {key.removeprefix(_PREFIX): value for key, value in state.items() if key.startswith(_PREFIX)}
     return Checkpoint(path, stored["config"], weights, stored["steps"])
 

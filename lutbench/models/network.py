@@ -43,7 +43,10 @@ class LUTNetwork(nn.Module):
         side = self.generator.thumbnail
         if side is not None and frames.shape[-2:] != (side, side):
             frames = shrink(frames, side)
-        prediction = self.generator(frames, style)
+        return self.add_prior(frames, self.generator(frames, style))
+
+    def add_prior(self, frames: Tensor, prediction: Prediction) -> Prediction:
+        """Complete what the generator made of `frames`."""
         if (prediction.table.ndim == 6) != (self.prior is not None):
             need = "a 4D LUT, which needs a" if self.prior is None else "a 3D LUT, which takes no"
             raise LutbenchError(f"{type(self.generator).__name__} predicts {need} model.prior")

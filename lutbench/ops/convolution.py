@@ -31,6 +31,10 @@ class ClipConv(nn.Conv3d):
     def _undilated(self, x: Tensor) -> Tensor:
         reach = self.kernel_size[0] // 2
         if x.shape[2] > 1:
+            if _would_unfold(x):
+                return torch.mkldnn_convolution(
+                    _channels_last(x), self.weight, self.bias, [reach] * 3, self.stride, [1] * 3, 1
+                )
             return F.conv3d(_channels_last(x), self.weight, self.bias, self.stride, reach)
         # The other temporal taps would only meet the zero padding.
         return F.conv2d(_channels_last(x.squeeze(2)), self.weight[:, :, reach], self.bias, self.stride[1:], reach)[
@@ -49,6 +53,12 @@ class ClipUpConv(nn.ConvTranspose3d):
             return super().forward(_channels_last(x))
         frame = F.conv_transpose2d(_channels_last(x.squeeze(2)), self.weight[:, :, 1], self.bias, 2, 1, 1)
         return frame[:, :, None]
+
+
+def _would_unfold(x: Tensor) -> bool:
+    """For one float32 clip on the CPU, torch passes over oneDNN for a routine that is ten times as slow."""
+    plain = x.is_cpu and x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    return plain and len(x) == 1 and torch.backends.mkldnn.is_available() and not torch.compiler.is_compiling()
 
 
 def _channels_last(x: Tensor) -> Tensor:

@@ -31,7 +31,9 @@ def named_configs() -> dict[str, Path]:
             continue
         for folder in map(Path, package.submodule_search_locations):
             for path in sorted(folder.rglob("*.yaml")):
-                found.setdefault(path.relative_to(folder).with_suffix("").as_posix(), path)
+                name = path.relative_to(folder).with_suffix("").as_posix()
+                if found.setdefault(name, path) != path:
+                    log.warning("the config %s of package %s is hidden by %s", name, point.name, found[name])
     return found
 
 

@@ -1,0 +1,10 @@
+# The small, equal budget of the leaderboard's LOL rows: about two minutes on one CPU core.
+version: 1
+base: wavelut/lol
+model:
+  init_args:
+    losses:
+      fourier: {init_args: {refresh_every: 250}}
+trainer:
+  max_steps: 1000
+  val_check_interval: 250

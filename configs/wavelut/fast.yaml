@@ -1,0 +1,26 @@
+# The real-time WaveLUT, trained on LOL alone. Give the folder as --data.root.
+# The shipped weights add wavelut/fast-data to this.
+version: 1
+model:
+  class_path: WaveLUT
+  init_args:
+    generator: ExposureBases
+    prior: LowBandPrior
+    interpolator: CompiledInterpolator
+    denoiser: WaveletDenoiser
+    losses:
+      pixel: {class_path: LogMSE, init_args: {weight: 0.05}}
+      structure: {class_path: BlockSSIM, init_args: {weight: 0.5}}
+      smooth: {class_path: Smoothness, init_args: {weight: 2, mixing: 0.001}}
+    lr: 3.0e-3
+    lr_scales: {generator: 0.3, bases: 0.5}
+    warmup_steps: 50
+data:
+  class_path: LOL
+  init_args: {batch_size: 16, crop: 48}
+trainer:
+  max_steps: 20000
+  val_check_interval: 1000
+  check_val_every_n_epoch: null
+  gradient_clip_val: 1.0
+  precision: auto
