@@ -1,0 +1,5 @@
+# WaveLUT on SDSD's outdoor half alone, as FastLLVE trains it. Give the folder as --data.root.
+version: 1
+base: wavelut/sdsd
+data:
+  init_args: {subset: outdoor}
