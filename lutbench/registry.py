@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 import logging
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any, ClassVar, Self, TypeVar
@@ -23,7 +24,10 @@ KINDS = {
     "losses": "lutbench.losses:Loss",
     "metrics": "lutbench.metrics:Metric",
     "datasets": "lutbench.data:Dataset",
+    "tuners": "lutbench.inference.tuning:Tuner",
 }
+
+_RECALLED: dict[str, str] = {}
 
 
 class Plugin:
@@ -58,10 +62,8 @@ class Entry:
             loaded = self.entry_point.load()
         except (Exception, SystemExit) as error:
             raise self._broken(f"importing it raised {type(error).__name__}: {error}") from error
-        if not (inspect.isclass(loaded) and issubclass(loaded, base)):
-            raise self._broken(f"it is not a subclass of {KINDS[self.kind].replace(':', '.')}")
-        if inspect.isabstract(loaded):
-            raise self._broken(f"it does not define {', '.join(sorted(vars(loaded)['__abstractmethods__']))}")
+        if reason := unfit(loaded, base):
+            raise self._broken(reason)
         return loaded
 
     def _broken(self, reason: str) -> LutbenchError:
@@ -69,35 +71,71 @@ class Entry:
 
 
 @functools.cache
-def _installed() -> metadata.EntryPoints:
-    return metadata.entry_points()
+def _installed() -> list[Entry]:
+    packages: dict[metadata.Distribution | None, tuple[str, str]] = {None: ("?", "?")}
+    found = []
+    points = metadata.entry_points()
+    groups = {group for group in points.groups if group.startswith("lutbench.")} - {"lutbench.configs"}
+    for point in (point for group in sorted(groups) for point in points.select(group=group)):
+        # Each read of a distribution's name parses its whole metadata file.
+        if point.dist is not None and point.dist not in packages:
+            packages[point.dist] = point.dist.name, point.dist.version
+        found.append(Entry(point.group.removeprefix("lutbench."), point.name, *packages[point.dist], point))
+    return sorted(found, key=lambda entry: (entry.package != "lutbench", entry.package, entry.name))
 
 
 def entries(kind: str) -> list[Entry]:
     """Every plugin of a kind: the built-ins first, then by package and name. Names may repeat."""
-    packages: dict[metadata.Distribution | None, tuple[str, str]] = {None: ("?", "?")}
-    found = []
-    for point in _installed().select(group=f"lutbench.{kind}"):
-        # Each read of a distribution's name parses its whole metadata file.
-        if point.dist is not None and point.dist not in packages:
-            packages[point.dist] = point.dist.name, point.dist.version
-        found.append(Entry(kind, point.name, *packages[point.dist], point))
-    return sorted(found, key=lambda entry: (entry.package != "lutbench", entry.package, entry.name))
+    return [entry for entry in _installed() if entry.kind == kind]
+
+
+def strays() -> list[Entry]:
+    """Entry points in a `lutbench.` group that is no kind, such as a misspelt one."""
+    return [entry for entry in _installed() if entry.kind not in KINDS]
+
+
+def claimants(kind: str, name: str) -> list[Entry]:
+    """The plugins that a name may mean. A built-in keeps its name, whoever else uses it."""
+    named = [entry for entry in entries(kind) if entry.name == name]
+    return [entry for entry in named if entry.package == "lutbench"] or named
 
 
 def find(kind: str, name: str) -> Entry:
-    """The plugin of this name. A built-in keeps its name; outside packages that share one are an error."""
-    candidates = entries(kind)
-    named = [entry for entry in candidates if entry.name == name]
+    """The plugin of this name. Outside packages that share one are an error."""
+    named = [entry for entry in entries(kind) if entry.name == name]
     if not named:
-        raise unknown(f"{singular(kind)} plugin", name, (entry.name for entry in candidates))
-    first, *others = named
-    if others:
+        raise _missing(kind, name)
+    if len(named) > 1:
         clash = f"plugin name '{name}' is used by packages {' and '.join(entry.package for entry in named)}"
-        if first.package != "lutbench":
-            raise LutbenchError(f"{clash}: uninstall one of them")
+        if len(claimants(kind, name)) > 1:
+            paths = " or ".join(entry.entry_point.value for entry in named)
+            raise LutbenchError(f"{clash}: uninstall all but one, or write {paths} for it")
         _warn_once(f"{clash}: using the built-in one")
-    return first
+    return named[0]
+
+
+def origins(config: Any) -> dict[str, str]:
+    """The outside package, with its version, of each plugin that a resolved config names."""
+    names = set(_class_paths(config))
+    return {
+        entry.name: f"{entry.package} {entry.version}"
+        for entry in _installed()
+        if entry.name in names and entry.package != "lutbench" and entry in claimants(entry.kind, entry.name)
+    }
+
+
+def recall(stored: Mapping[str, str]) -> None:
+    """Take note of a checkpoint's `origins`, so that the error for a missing plugin can name its package."""
+    _RECALLED.update(stored)
+
+
+def unfit(candidate: object, base: type[Plugin]) -> str | None:
+    """Why something cannot serve as a plugin with this base class, if it cannot."""
+    if not (inspect.isclass(candidate) and issubclass(candidate, base)):
+        return f"it is not a subclass of {KINDS[base.kind].replace(':', '.')}"
+    if inspect.isabstract(candidate):
+        return f"it does not define {', '.join(sorted(vars(candidate)['__abstractmethods__']))}"
+    return None
 
 
 def base_class(kind: str) -> type[Plugin]:
@@ -113,3 +151,26 @@ def singular(kind: str) -> str:
 @functools.cache
 def _warn_once(message: str) -> None:
     log.warning(message)
+
+
+def _class_paths(node: Any) -> Iterator[str]:
+    if isinstance(node, dict) and isinstance(node.get("class_path"), str):
+        yield node["class_path"]
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _class_paths(child)
+
+
+def _missing(kind: str, name: str) -> LutbenchError:
+    if name in _RECALLED:
+        return LutbenchError(
+            f"the checkpoint needs the {singular(kind)} plugin '{name}' from package {_RECALLED[name]}, "
+            "and no installed package has it"
+        )
+    for entry in _installed():
+        if entry.name == name:
+            return LutbenchError(
+                f"'{name}' is not a {singular(kind)} plugin: package {entry.package} registers it "
+                f"under lutbench.{entry.kind}, not lutbench.{kind}"
+            )
+    return unknown(f"{singular(kind)} plugin", name, (entry.name for entry in entries(kind)))
