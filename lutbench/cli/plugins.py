@@ -2,21 +2,33 @@
 
 import argparse
 import inspect
+import logging
 import textwrap
 
 from lutbench import registry
 from lutbench.errors import LutbenchError, unknown
 from lutbench.spec.building import type_name
 from lutbench.spec.classes import parameters
+from lutbench.spec.configs import named_configs
+
+log = logging.getLogger(__name__)
 
 
 def main(args: list[str]) -> None:
     parser = argparse.ArgumentParser("lutbench plugins", description="List the plugins, or show one's arguments.")
-    parser.add_argument("name", nargs="?", metavar="NAME", help="a plugin, or a kind such as losses")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="a plugin, a kind such as losses, or configs")
     name = parser.parse_args(args).name
     if name is None or name in registry.KINDS:
         for kind in [name] if name else registry.KINDS:
             _list(kind)
+        for entry in registry.strays():
+            error = unknown(
+                "entry-point group", entry.entry_point.group, (f"lutbench.{kind}" for kind in registry.KINDS)
+            )
+            log.warning("plugin '%s' from package %s is not used: %s", entry.name, entry.package, error)
+        return
+    if name == "configs":
+        print("\n".join(named_configs()))
         return
     everything = [entry for kind in registry.KINDS for entry in registry.entries(kind)]
     kinds = dict.fromkeys(entry.kind for entry in everything if entry.name == name)
@@ -31,7 +43,9 @@ def _list(kind: str) -> None:
     entries = registry.entries(kind)
     for entry in entries:
         try:
-            summary = _summary(entry.load(registry.base_class(kind)))
+            cls = entry.load(registry.base_class(kind))
+            parameters(cls)
+            summary = _summary(cls)
         except LutbenchError as error:
             summary = f"BROKEN: {error}"
         if rivals := [other.package for other in entries if other.name == entry.name and other != entry]:
