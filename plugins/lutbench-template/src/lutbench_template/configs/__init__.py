@@ -1,0 +1,1 @@
+"""Configs and sweeps, found by their paths under this folder."""
