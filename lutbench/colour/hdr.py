@@ -18,6 +18,7 @@ _HLG_A, _HLG_B, _HLG_C = 0.17883277, 0.28466892, 0.55991073
 
 PEAK_NITS = 1000.0  # HLG's nominal display, and the usual mastering peak of PQ
 WHITE_NITS = 203.0  # diffuse white in HDR (BT.2408)
+_KNEE = 0.25  # BT.2390's later knee flattens the skies and walls of brightly exposed phone clips
 
 
 def rgb_to_xyz(primaries: int) -> np.ndarray:
@@ -36,11 +37,6 @@ def pq_to_nits(signal: np.ndarray) -> np.ndarray:
     return 10000 * (np.maximum(power - _C1, 0) / (_C2 - _C3 * power)) ** (1 / _M1)
 
 
-def nits_to_pq(nits: np.ndarray | float) -> np.ndarray:
-    power = (np.asarray(nits) / 10000) ** _M1
-    return ((_C1 + _C2 * power) / (1 + _C3 * power)) ** _M2
-
-
 def hlg_to_nits(signal: np.ndarray) -> np.ndarray:
     """(..., 3) HLG signal as the light of a 1000-nit display."""
     scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - _HLG_C) / _HLG_A) + _HLG_B) / 12)
@@ -51,20 +47,17 @@ def tone_map(signal: np.ndarray, transfer: int, primaries: int = BT2020) -> np.n
     """(..., 3) PQ or HLG signal in [0, 1] as BT.709 signal for a gamma 2.4 display."""
     signal = np.clip(signal.astype(np.float64), 0, 1)
     nits = pq_to_nits(signal) if transfer == PQ else hlg_to_nits(signal)
-    nits = _into_gamut(to_bt709(nits, primaries if primaries in _CHROMATICITIES else BT2020))
+    light = _into_gamut(to_bt709(nits / WHITE_NITS, primaries if primaries in _CHROMATICITIES else BT2020))
     # One gain for the three channels keeps the hue of highlights.
-    brightest = np.maximum(nits.max(axis=-1, keepdims=True), 1e-9)
-    return np.clip(nits * (_roll_off(brightest) / brightest / WHITE_NITS), 0, 1) ** (1 / 2.4)
+    brightest = np.maximum(light.max(axis=-1, keepdims=True), 1e-9)
+    return np.clip(light * (_roll_off(brightest) / brightest), 0, 1) ** (1 / 2.4)
 
 
-def _roll_off(nits: np.ndarray) -> np.ndarray:
-    """BT.2390's EETF: shadows and mid-tones stay, and a spline bends PEAK_NITS down to WHITE_NITS."""
-    peak = nits_to_pq(PEAK_NITS)
-    level, top = np.minimum(nits_to_pq(nits) / peak, 1), nits_to_pq(WHITE_NITS) / peak
-    knee = 1.5 * top - 0.5
-    t = np.maximum(level - knee, 0) / (1 - knee)
-    bent = (2 * t**3 - 3 * t**2 + 1) * knee + (t**3 - 2 * t**2 + t) * (1 - knee) + (3 * t**2 - 2 * t**3) * top
-    return pq_to_nits(np.where(level < knee, level, bent) * peak)
+def _roll_off(light: np.ndarray) -> np.ndarray:
+    """Light relative to white: unchanged below the knee, then a hyperbola that takes PEAK_NITS to 1."""
+    excess = np.maximum(light - _KNEE, 0)
+    bend = 1 / (1 - _KNEE) - 1 / (PEAK_NITS / WHITE_NITS - _KNEE)
+    return np.minimum(light - excess + excess / (1 + bend * excess), 1)
 
 
 def _into_gamut(linear: np.ndarray) -> np.ndarray:

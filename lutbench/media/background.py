@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_DEPTH = 3  # frames in flight between two stages; it bounds memory
+_DEPTH = 2  # frames in flight between two stages; it bounds memory
 
 
 @contextmanager

@@ -24,18 +24,16 @@ def to_rgb(frame: av.VideoFrame, source: VideoFormat, *, sdr: bool = True, deep:
     return sdr_lookup(source.transfer, source.primaries).apply(rgb) if sdr and source.is_hdr else rgb
 
 
-def from_rgb(rgb: np.ndarray, target: VideoFormat) -> av.VideoFrame:
-    """A frame from upright (H, W, 3) uint8 or uint16. Its alpha plane, if any, is left to the caller."""
+def from_rgb(rgb: np.ndarray, frame: av.VideoFrame, target: VideoFormat) -> None:
+    """Fill a frame from upright (H, W, 3) uint8 or uint16. Its alpha plane, if any, is left to the caller."""
     affine = yuv.from_rgb_affine(target.matrix, target.full_range, target.bits)
     affine[:, :3] /= np.iinfo(rgb.dtype).max
     codes = cv2.transform(rgb.astype(np.promote_types(rgb.dtype, target.dtype), copy=False), affine)
-    frame = target.new_frame()
     for plane, out in zip(cv2.split(codes), target.planes(frame), strict=False):
         plane = _reorient(plane, target.orientation.inverse)
         if plane.shape != out.shape:
             plane = _warp(plane, _sites(target), out.shape)
         out[:] = plane if plane.dtype == np.uint8 else np.minimum(plane, 2**target.bits - 1)
-    return frame
 
 
 def _sites(layout: VideoFormat) -> np.ndarray:

@@ -38,6 +38,8 @@ def encoder_options(target: VideoFormat, codec: str, options: Options) -> dict[s
         return settings | {"crf": f"{crf:g}", "preset": preset}
     if codec == "hevc":
         parameters = ["log-level=none", *_hdr10_parameters(target), *["lossless=1"] * (crf == 0)]
+        if PRESETS.index(preset) <= PRESETS.index(DEFAULT_PRESET) and target.width * target.height > 4_000_000:
+            parameters += ["rc-lookahead=2", "bframes=1", "ref=1"]  # x265 holds about 90 MB for each 4K frame in view
         return settings | {"crf": f"{crf:g}", "preset": preset, "x265-params": ":".join(parameters)}
     if codec == "vp9":
         speed = len(PRESETS) - 1 - PRESETS.index(preset)

@@ -52,7 +52,7 @@ def render_video(job: Job, plan: Plan, options: Options, sdr: bool) -> None:
         graded: Graded
         if not callable(transform) and native.available():
             frames = threads.enter_context(ahead(decoded))
-            graded = _on_planes(frames, source, writer.format, luts_by_frame(transform, tone_map))
+            graded = _on_planes(frames, source, writer, luts_by_frame(transform, tone_map))
         else:
             from lutbench.media.convert import to_rgb
 
@@ -79,12 +79,13 @@ def _stamp(frame: av.VideoFrame, source: VideoFormat) -> Stamp:
 
 
 def _on_planes(
-    frames: Iterator[av.VideoFrame], source: VideoFormat, target: VideoFormat, luts: Iterator[ColourMap]
+    frames: Iterator[av.VideoFrame], source: VideoFormat, writer: VideoWriter, luts: Iterator[ColourMap]
 ) -> Graded:
     """The fast path: one kernel from the decoder's planes to the encoder's, with no RGB frame between."""
+    target = writer.format
     formats = [YUVFormat(layout.to_rgb, layout.bits, layout.siting) for layout in (source, target)]
     for frame, lut in zip(frames, luts, strict=False):
-        result = target.new_frame()
+        result = writer.blank_frame()
         assert lut.kernel is not None
         lut.kernel.yuv(source.planes(frame)[:3], target.planes(result)[:3], *formats)
         yield result, _stamp(frame, source)

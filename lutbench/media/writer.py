@@ -34,7 +34,7 @@ class Stamp(NamedTuple):
 
 
 class VideoWriter:
-    """Made by `open_writer`. `write` belongs to one thread; `carry` may be called from another."""
+    """Made by `open_writer`. `write` belongs to one thread; `carry` and `blank_frame` may be called from others."""
 
     def __init__(
         self, output: OutputContainer, source: VideoFormat, codec: str, options: Options, reader: VideoReader | None
@@ -46,6 +46,7 @@ class VideoWriter:
         self.time_base = reader.time_base if reader else 1 / rate
         self._carriers: dict[int, Carrier] = {}
         self._waiting: deque[av.Packet] = deque()
+        self._spare: deque[av.VideoFrame] = deque()
         self._durations: dict[int, int] = {}
         self._last_pts = 0
         for stream in reader.container.streams if reader else [None]:
@@ -120,12 +121,21 @@ class VideoWriter:
         if packet.stream.index in self._carriers:
             self._waiting.append(packet)
 
+    def blank_frame(self) -> av.VideoFrame:
+        """A frame to fill and pass to `write`. Reusing those already encoded saves their page faults."""
+        if not self._spare:
+            return self.format.new_frame()
+        frame = self._spare.pop()
+        frame.make_writable()  # a fresh buffer, if the encoder still holds this one
+        return frame
+
     def write(self, picture: av.VideoFrame | np.ndarray, stamp: Stamp) -> None:
         """Encode a frame that is in `self.format`, or an upright RGB array."""
         if isinstance(picture, np.ndarray):
             from lutbench.media.convert import from_rgb
 
-            picture = from_rgb(picture, self.format)
+            rgb, picture = picture, self.blank_frame()
+            from_rgb(rgb, picture, self.format)
         if self.format.has_alpha:
             scale = np.float32((2**self.format.bits - 1) / (2**self.source.bits - 1))
             self.format.planes(picture)[3][:] = stamp.alpha * scale + 0.5
@@ -137,6 +147,7 @@ class VideoWriter:
             self._durations[self._last_pts] = stamp.pts - self._last_pts
         self._durations[stamp.pts], self._last_pts = stamp.duration, stamp.pts
         self._mux(picture)
+        self._spare.append(picture)
 
     def _mux(self, frame: av.VideoFrame | None) -> None:
         while self._waiting:

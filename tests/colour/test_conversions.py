@@ -39,7 +39,7 @@ def test_tone_mapping_keeps_greys_grey_and_in_order(transfer):
 
 
 def test_tone_mapping_undoes_a_wrapping_of_sdr_in_pq():
-    sdr = COLOURS * 0.6 + 0.05
+    sdr = COLOURS * 0.5 + 0.05
     nits = colour.RGB_to_RGB(sdr**2.4, "ITU-R BT.709", "ITU-R BT.2020") * 203
     assert hdr.tone_map(colour.models.eotf_inverse_ST2084(nits), hdr.PQ) == pytest.approx(sdr, abs=2e-3)
 

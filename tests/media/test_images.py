@@ -106,7 +106,7 @@ def test_an_hdr_heic_stays_hdr_or_is_tone_mapped(apply, tmp_path):
     apply(tmp_path / "in.heic", tmp_path / "out.heic")
     assert pillow_heif.open_heif(tmp_path / "out.heic").info["nclx_profile"]["transfer_characteristics"] == 18
     apply(tmp_path / "in.heic", tmp_path / "out.jpg")
-    assert 220 < Image.open(tmp_path / "out.jpg").getpixel((0, 0))[0] < 240
+    assert 205 < Image.open(tmp_path / "out.jpg").getpixel((0, 0))[0] < 225
 
 
 def test_jpeg_shows_transparency_as_white(apply, tmp_path):

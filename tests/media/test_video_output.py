@@ -254,7 +254,7 @@ def test_preview_has_square_pixels_and_is_sdr(apply, tmp_path):
     apply(source, tmp_path / "at.jpg", "--preview", 0)
     picture = Image.open(tmp_path / "at.jpg")
     assert picture.size == (128, 64)
-    assert 220 < picture.getpixel((5, 5))[0] < 240  # HLG's diffuse white, 75%, would show as 191 unmapped
+    assert 205 < picture.getpixel((5, 5))[0] < 225  # HLG's diffuse white, 75%, would show as 191 unmapped
 
 
 def test_folder_of_frames_to_video(clip, apply, tmp_path):
