@@ -24,6 +24,13 @@ CXX = [
 ]
 AVX2 = ["-mavx2", "-mfma", "-mtune=haswell"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
+# Machine code for Turing to Hopper, and PTX, which the driver compiles for newer GPUs.
+CODES = {75: "sm_75", 80: "sm_80", 90: "[sm_90,compute_90]"}
+ARCHITECTURES = " ".join(f"-gencode=arch=compute_{number},code={code}" for number, code in CODES.items())
+NVCC = [
+    *("nvcc", "-std=c++17", "-O3", "-shared", "-cudart=static", "-Xcompiler=-fPIC,-fvisibility=hidden"),
+    *shlex.split(os.environ.get("LUTBENCH_NVCCFLAGS", ARCHITECTURES)),
+]
 
 
 def library(name, source, command):
@@ -36,6 +43,8 @@ def libraries():
     if platform.machine() == "x86_64":
         yield library("avx2", "ext/cpu/library.cpp", CXX + AVX2)
         yield library("avx512", "ext/cpu/library.cpp", CXX + AVX512)
+    if shutil.which("nvcc") and not os.environ.get("LUTBENCH_NO_CUDA"):
+        yield library("cuda", "ext/cuda/library.cu", NVCC)
 
 
 class BuildLibraries(build_ext):

@@ -5,7 +5,7 @@
 #include "abi.h"
 
 #ifdef __CUDACC__
-#define INLINE __host__ __device__ __forceinline__
+#define INLINE __device__ __forceinline__
 #else
 #define INLINE inline __attribute__((always_inline))
 #endif

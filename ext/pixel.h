@@ -8,10 +8,6 @@
 // Extrapolation stops here, so that infinite input still gives finite output and gradients.
 constexpr float REACH = 65536;
 
-// Clamps, and reads NaN as 0.
-template <class T>
-INLINE T tame(T value, T low, T high) { return clamp(value == value ? value : T(0), low, high); }
-
 template <class V, class T>
 INLINE V lerp(V low, V high, T fraction) { return low + (high - low) * fraction; }
 
@@ -23,9 +19,9 @@ struct Axis {
     INLINE Axis(int64_t points, bool extrapolate)
         : last_cell(int32_t(points - 2)), cells(T(points - 1)), low(extrapolate ? -REACH : 0), high(extrapolate ? REACH : 1) {}
 
-    // The cell that holds `value`, and how far into it the value lies.
+    // The cell that holds `value`, and how far into it the value lies. NaN reads as 0.
     INLINE int32_t locate(T value, T& fraction) const {
-        const T position = tame(value, low, high) * cells;
+        const T position = clamp(value == value ? value : T(0), low, high) * cells;
         const int32_t cell = int32_t(clamp(position, T(0), T(last_cell)));
         fraction = position - T(cell);
         return cell;
@@ -120,16 +116,16 @@ INLINE void forward_pixel(const Job& job, int64_t sample, int64_t pixel) {
     write_pixel<3>(job.y, sample, pixel, y);
 }
 
-// `Add` is built from a cell's index and then adds amounts to that cell's corners.
-template <int Axes, class T, class Add>
-INLINE void backward_pixel(const Job& job, int64_t sample, int64_t pixel) {
+// adder_for(cell) gives the function that adds an amount to one of that cell's corners.
+template <int Axes, class T, class F>
+INLINE void backward_pixel(const Job& job, int64_t sample, int64_t pixel, F adder_for) {
     using S = Shape<Axes>;
     T x[S::inputs], grad_y[3], grad_x[S::inputs] = {}, slopes[Axes];
     read_pixel<S::inputs>(job.x, sample, pixel, x);
     read_pixel<3>(job.y, sample, pixel, grad_y);
     for (int first = 0; first < S::lookups; ++first) {
         const Cell<Axes, T> cell(job, x + first);
-        const Add add(cell.index);
+        const auto add = adder_for(cell.index);
         for (int c = first; c < first + S::outputs; ++c) {
             const int64_t corner = table_offset(job, sample) + c * entries_per_channel(job) + cell.index;
             if (job.grad_table) cell.scatter(static_cast<T*>(job.grad_table) + corner, grad_y[c], add);

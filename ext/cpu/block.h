@@ -1,33 +1,61 @@
-// Every kernel works on blocks of planar floats that stay in the first-level cache, whatever the frame's type
-// and layout. Arithmetic always runs over a whole block: its loops then vectorise with no remainder.
+// Every kernel works on whole blocks of float pixels. Dense float frames are read and written where they lie;
+// any other type or layout, and a frame's ragged end, passes through a Block in the first-level cache.
 #pragma once
 #include <algorithm>
 
-#include "../pixel.h"
+#include "layouts.h"
+#include "runtime.h"
 
 constexpr int BLOCK = 128;
 
+// Prefetches as many bytes as a block takes, several blocks on.
+INLINE void prefetch_ahead(const void* block, int bytes) {
+    for (int at = 0; at < bytes; at += 64) __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(block) + 6 * bytes + at));
+}
+
 struct alignas(64) Block {
-    float channel[4][BLOCK];
-    float* operator[](int c) { return channel[c]; }
-    const float* operator[](int c) const { return channel[c]; }
+    float values[4 * BLOCK];
+    float* operator[](int c) { return values + c * BLOCK; }
+    const float* operator[](int c) const { return values + c * BLOCK; }
 };
 
-// Calls move(element, lane) on `count` pixels. The common strides are spelled out for the vectoriser.
-template <int Channels, class E, class F>
-INLINE void each_in_run(E* __restrict data, const View& view, float* __restrict lanes, int count, F move) {
-    const int64_t across = view.channel_stride, along = view.column_stride;
-    if (across == 1 && along == Channels) {
-        for (int i = 0; i < count; ++i)
-            for (int c = 0; c < Channels; ++c) move(data[i * Channels + c], lanes[c * BLOCK + i]);
-    } else if (along == 1) {
-        for (int c = 0; c < Channels; ++c)
-            for (int i = 0; i < count; ++i) move(data[c * across + i], lanes[c * BLOCK + i]);
-    } else {
-        for (int i = 0; i < count; ++i)
-            for (int c = 0; c < Channels; ++c) move(data[c * across + i * along], lanes[c * BLOCK + i]);
+// Where a block's floats lie: in channels `across` apart, or as packed RGB.
+struct Floats {
+    float* data;
+    int64_t across;
+    bool in_frame = false, past_cache = false;
+
+    Floats(float* data, int64_t across, bool past_cache) : data(data), across(across), in_frame(true), past_cache(past_cache) {}
+    Floats(Block& block) : data(block.values), across(BLOCK) {}
+
+    INLINE bool packed() const { return across == 1; }
+    INLINE float* at(int pixel, int k) const { return packed() ? data + 3 * pixel + k * LANES : data + k * across + pixel; }
+
+    template <int Channels = 3>
+    INLINE void get(int pixel, Lanes* channels) const {
+        Lanes stored[Channels];
+        for (int c = 0; c < Channels; ++c) channels[c] = stored[c] = read(at(pixel, c));
+        if (Channels == 3 && packed()) unpack_rgb(stored, channels);
     }
-}
+
+    INLINE void set(int pixel, const Lanes* channels) const {
+        Lanes stored[3] = {channels[0], channels[1], channels[2]};
+        if (packed()) pack_rgb(channels, stored);
+        set_as_stored(pixel, stored);
+    }
+
+    INLINE void set_as_stored(int pixel, const Lanes* stored) const {
+        for (int k = 0; k < 3; ++k) past_cache ? write_past_cache(at(pixel, k), stored[k]) : write(at(pixel, k), stored[k]);
+    }
+
+    // Lookups touch a frame in bursts, which the processor's own prefetching does not keep ahead of.
+    template <int Channels = 3>
+    INLINE void prefetch(int pixel) const {
+        if (!in_frame || past_cache) return;
+        const uintptr_t ahead = (packed() ? 3 : 1) * 2 * BLOCK * sizeof(float);
+        for (int c = 0; c < Channels; ++c) __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(at(pixel, c)) + ahead));
+    }
+};
 
 // A block's worth of pixels, or fewer, from one sample.
 struct Span {
@@ -35,24 +63,54 @@ struct Span {
     int count;
 };
 
+// Calls move(element, lane) on `count` pixels. The common strides are spelled out for the vectoriser.
+template <int Channels, class E, class F>
+INLINE void each_in_run(E* __restrict data, const View& view, float* __restrict lanes, int count, F move) {
+    const int64_t across = view.channel_stride, along = view.column_stride;
+    if (count == BLOCK && across == 1 && along == Channels) {
+        prefetch_ahead(data, BLOCK * Channels * sizeof(E));
+        for (int i = 0; i < BLOCK; ++i)
+            for (int c = 0; c < Channels; ++c) move(data[i * Channels + c], lanes[c * BLOCK + i]);
+        return;
+    }
+#pragma GCC unroll 1
+    for (int c = 0; c < Channels; ++c, data += across, lanes += BLOCK) {
+        if (along == 1) prefetch_ahead(data, BLOCK * sizeof(E));
+        if (along == 1) for (int i = 0; i < count; ++i) move(data[i], lanes[i]);
+        else for (int i = 0; i < count; ++i) move(data[i * along], lanes[i]);
+    }
+}
+
 template <int Channels, class F>
-INLINE void each_element(const View& view, Span span, float* lanes, F move) {
+INLINE void each_element(const View& view, Span span, Block& block, F move) {
     for (int done = 0; done < span.count;) {
         const Place at = place(view, span.sample, span.pixel + done);
         const int count = int(std::min<int64_t>(at.run, span.count - done));
-        with_elements<float>(view, [&](auto* data) { each_in_run<Channels>(data + at.offset, view, lanes + done, count, move); });
+        with_elements<float>(view, [&](auto* data) { each_in_run<Channels>(data + at.offset, view, block.values + done, count, move); });
         done += count;
     }
 }
 
 template <int Channels>
-void load(const View& view, Span span, Block& block) {
-    each_element<Channels>(view, span, reinterpret_cast<float*>(&block), [](auto& element, float& lane) { lane = decode(element); });
+__attribute__((noinline)) void load(const View& view, Span span, Block& block) {
+    each_element<Channels>(view, span, block, [](auto& element, float& lane) { lane = decode(element); });
 }
 
 template <int Channels>
-void store(const View& view, Span span, Block& block) {
-    each_element<Channels>(view, span, reinterpret_cast<float*>(&block), [](auto& element, float& lane) { encode(lane, element); });
+__attribute__((noinline)) void store(const View& view, Span span, Block& block) {
+    each_element<Channels>(view, span, block, [](auto& element, float& lane) { encode(lane, element); });
+}
+
+// The span's floats in the frame itself, if they are dense there; otherwise `spare`.
+template <int Channels>
+INLINE Floats floats_of(const View& view, Span span, Block& spare, bool past_cache) {
+    const bool planar = view.column_stride == 1 && view.channel_stride != 1;
+    const bool packed = Channels == 3 && view.column_stride == 3 && view.channel_stride == 1;
+    if (view.type != FLOAT32 || span.count < BLOCK || !(planar || packed)) return spare;
+    const Place at = place(view, span.sample, span.pixel);
+    if (at.run < BLOCK) return spare;
+    float* data = static_cast<float*>(view.data) + at.offset;
+    return {data, view.channel_stride, past_cache && uintptr_t(data) % 64 == 0 && (packed || view.channel_stride % 16 == 0)};
 }
 
 // Calls use(span) over [begin, end), which counts pixels through consecutive samples of `pixels` each.
@@ -63,4 +121,30 @@ INLINE void each_span(int64_t begin, int64_t end, int64_t pixels, F use) {
         for (; begin < stop; begin = std::min(stop, begin + BLOCK))
             use(Span{sample, begin - sample * pixels, int(std::min<int64_t>(BLOCK, stop - begin))});
     }
+}
+
+// Writing past the cache saves reading the old contents of a large output. Fresh pages are the exception: the
+// system clears them on first touch, which leaves them cached.
+inline bool suits_writing_past_cache(const View& x, const View& y, int64_t pixels) {
+    return y.type == FLOAT32 && pixels >= 1 << 20 && y.data != x.data &&
+           is_resident(static_cast<float*>(y.data) + place(y, 0, std::min(pixels, y.rows * y.columns) / 2).offset);
+}
+
+// Calls look_up(from, to) for each block of [begin, end).
+template <int Channels, class F>
+INLINE void map_pixels(const View& x, const View& y, int64_t begin, int64_t end, int64_t pixels, bool past_cache, F look_up) {
+    Block block{};
+    // Writes that pass the cache have to start on one of its lines.
+    int64_t aligned = begin;
+    auto address = [&] { return uintptr_t(y.data) + sizeof(float) * place(y, aligned / pixels, aligned % pixels).offset; };
+    while (past_cache && aligned < std::min(end, begin + 16) && address() % 64) ++aligned;
+    for (const auto& range : {std::pair(begin, aligned), std::pair(aligned, end)}) {
+        each_span(range.first, range.second, pixels, [&](Span span) {
+            const Floats from = floats_of<Channels>(x, span, block, false), to = floats_of<3>(y, span, block, past_cache);
+            if (!from.in_frame) load<Channels>(x, span, block);
+            look_up(from, to);
+            if (!to.in_frame) store<3>(y, span, block);
+        });
+    }
+    finish_writes_past_cache();
 }

@@ -1,66 +1,100 @@
-// 1D lookups of one channel of a block.
+// 1D lookups: a curve for each of a block's three channels, as [channel, point].
 #pragma once
-#include "vectors.h"
+#include "block.h"
 
-// The segment of a curve that each value falls on.
+constexpr int alternate_floats(int j, int first) { return 2 * j + first; }
+
+// The values at both ends of each lane's segment.
+INLINE Halves segment_ends(const float* points, const int32_t* segments) {
+    auto ends = [&](const int32_t* some) INLINED {
+        return quads([&](int quad) INLINED {
+            typedef double Two __attribute__((vector_size(16)));
+            return Quad(Two{read<double>(points + some[2 * quad]), read<double>(points + some[2 * quad + 1])});
+        });
+    };
+    const Lanes a = ends(segments), b = ends(segments + LANES / 2);
+    return {shuffle<alternate_floats, 0>(a, b), shuffle<alternate_floats, 1>(a, b)};
+}
+
+#ifdef __AVX512F__
+// Up to 64 segments, looked up in registers.
+struct ShortCurve {
+    Lanes ends[2][4];
+
+    INLINE ShortCurve(const float* points, int64_t size) {
+        const uint64_t present = ~uint64_t(0) >> (65 - size);
+        for (int end = 0; end < 2; ++end)
+            for (int k = 0; k < 4; ++k)
+                ends[end][k] = _mm512_maskz_loadu_ps(__mmask16(present >> 16 * k), points + end + std::min<int64_t>(16 * k, size - 1));
+    }
+
+    INLINE Lanes operator()(int end, IntLanes segment) const {
+        auto among_32 = [&](int k) INLINED { return _mm512_permutex2var_ps(ends[end][k], __m512i(segment), ends[end][k + 1]); };
+        return segment < 32 ? among_32(0) : among_32(2);
+    }
+};
+#endif
+
 struct alignas(64) Segments {
-    int32_t index[BLOCK];
-    float fraction[BLOCK], low[BLOCK], high[BLOCK];
+    int32_t index[3][BLOCK];
+    float fraction[3][BLOCK];
 
-    INLINE Segments(const float* points, int64_t size, const float* __restrict values) {
-        const Axis<float> axis(size, false);
-        for (int i = 0; i < BLOCK; ++i) index[i] = axis.locate(values[i], fraction[i]);
-#ifdef __AVX512F__
-        if (size <= 257) {
-            permute(points, int(size - 1));
-            return;
-        }
-#endif
-        alignas(64) float ends[2 * BLOCK];
-#pragma GCC unroll 8
-        for (int i = 0; i < BLOCK; ++i) memcpy(ends + 2 * i, points + index[i], 2 * sizeof(float));
-        for (int i = 0; i < BLOCK; ++i) low[i] = ends[2 * i], high[i] = ends[2 * i + 1];
-    }
-
-#ifdef __AVX512F__
-    // A short curve is looked up in registers, 32 segments at a time.
-    INLINE void permute(const float* points, int segments) {
-        for (int first = 0; first < segments; first += 32) {
-            const uint32_t present = ~0u >> std::max(0, first + 32 - segments);
-            auto half = [&](int end, int h) { return _mm512_maskz_loadu_ps(__mmask16(present >> h), points + first + end + h); };
-            const __m512 lows[2] = {half(0, 0), half(0, 16)}, highs[2] = {half(1, 0), half(1, 16)};
-            for (int i = 0; i < BLOCK; i += 16) {
-                const __m512i wanted = _mm512_load_si512(index + i);
-                const __mmask16 here = _mm512_cmpge_epi32_mask(wanted, _mm512_set1_epi32(first));
-                auto pick = [&](const __m512* from, float* to) {
-                    const __m512 picked = _mm512_permutex2var_ps(from[0], wanted, from[1]);
-                    _mm512_store_ps(to, first ? _mm512_mask_mov_ps(_mm512_load_ps(to), here, picked) : picked);
-                };
-                pick(lows, low + i), pick(highs, high + i);
-            }
+    INLINE Segments(int64_t size, const Floats x) {
+        const AxisLanes axis = Axis<float>(size, false);
+        for (int i = 0; i < BLOCK; i += LANES) {
+            Lanes values[3], along;
+            x.get(i, values);
+            for (int c = 0; c < 3; ++c) write(index[c] + i, axis.locate(values[c], along)), write(fraction[c] + i, along);
         }
     }
-#endif
 };
 
-// Replaces each of the three channels by its own curve's value. `curves` is [channel, point].
-inline void interpolate_curves(const float* curves, int64_t size, Block& block) {
-    for (int c = 0; c < 3; ++c) {
-        const Segments on(curves + c * size, size, block[c]);
-        for (int i = 0; i < BLOCK; ++i) block[c][i] = lerp(on.low[i], on.high[i], on.fraction[i]);
+inline void interpolate_curves(const float* curves, int64_t size, const Floats& from, const Floats& to) {
+    const Floats x = from, y = to;
+#ifdef __AVX512F__
+    if (size <= 65) {
+        const ShortCurve held[3] = {{curves, size}, {curves + size, size}, {curves + 2 * size, size}};
+        const AxisLanes axis = Axis<float>(size, false);
+        for (int i = 0; i < BLOCK; i += LANES) {
+            Lanes values[3], along;
+            x.prefetch(i), y.prefetch(i), x.get(i, values);
+            for (int c = 0; c < 3; ++c) {
+                const IntLanes segment = axis.locate(values[c], along);
+                values[c] = lerp(held[c](0, segment), held[c](1, segment), along);
+            }
+            y.set(i, values);
+        }
+        return;
+    }
+#endif
+    const Segments on(size, x);
+#pragma GCC unroll 1
+    for (int i = 0; i < BLOCK; i += LANES) {
+        Lanes values[3];
+        x.prefetch(i), y.prefetch(i);
+        unrolled<3>([&](auto c) INLINED {
+            const Halves ends = segment_ends(curves + c * size, on.index[c] + i);
+            values[c] = lerp(ends.lower, ends.upper, read(on.fraction[c] + i));
+        });
+        y.set(i, values);
     }
 }
 
 // Replaces `x` by its gradient. `sums`, unless null, is [channel, point, 2]: each segment's share for its two
 // ends, kept apart because a store that half overlaps the next load stalls it.
 inline void curve_gradients(const float* curves, int64_t size, const Block& grad_y, int count, Block& x, float* sums) {
-    const Axis<float> axis(size, false);
+    const AxisLanes axis = Axis<float>(size, false);
+    const Segments on(size, x);
     for (int c = 0; c < 3; ++c) {
-        const Segments on(curves + c * size, size, x[c]);
-        for (int i = 0; i < BLOCK; ++i) x[c][i] = grad_y[c][i] * (on.high[i] - on.low[i]) * axis.rate(x[c][i]);
-        for (int i = 0; sums && i < count; ++i) {
-            float* ends = sums + 2 * (c * size + on.index[i]);
-            const float amount = grad_y[c][i], fraction = on.fraction[i];
+        for (int i = 0; i < BLOCK; i += LANES) {
+            const Halves ends = segment_ends(curves + c * size, on.index[c] + i);
+            write(x[c] + i, read(grad_y[c] + i) * (ends.upper - ends.lower) * axis.rate(read(x[c] + i)));
+        }
+    }
+    for (int i = 0; sums && i < count; ++i) {
+        for (int c = 0; c < 3; ++c) {
+            float* ends = sums + 2 * (c * size + on.index[c][i]);
+            const float amount = grad_y[c][i], fraction = on.fraction[c][i];
             ends[0] += amount * (1 - fraction), ends[1] += amount * fraction;
         }
     }

@@ -25,8 +25,8 @@ EXPORT int lutbench_backward(const Job* job, const Pool* pool) {
     return status_of([&] { specialise(*job, [&](auto axes, auto zero) { backward<axes(), decltype(zero)>(*job, *pool); }); });
 }
 
-// A baked table takes four bytes an entry for RGB, and three for YUV.
-EXPORT int lutbench_baked_entries() { return BAKED_ENTRIES; }
+EXPORT int lutbench_baked_rgb_bytes() { return BAKED_RGB_BYTES; }
+EXPORT int lutbench_baked_yuv_bytes() { return BAKED_YUV_BYTES; }
 
 EXPORT int lutbench_bake_rgb(const Chain* chain, uint8_t* table, const Pool* pool) {
     return status_of([&] { bake_rgb(*chain, table, *pool); });

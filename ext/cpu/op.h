@@ -1,6 +1,6 @@
 // apply_lut and apply_curves, forward and backward: how a job is split among tables and threads.
 #pragma once
-#include "cube.h"
+#include "cube_gradient.h"
 #include "curve.h"
 #include "runtime.h"
 
@@ -30,7 +30,7 @@ inline bool repays_packing(const Job& job) {
 template <class F>
 void each_pixel(const Job& job, int64_t begin, int64_t end, F use) {
     each_span(begin, end, job.pixels, [&](Span span) {
-        for (int i = 0; i < span.count; ++i) use(job, span.sample, span.pixel + i);
+        for (int i = 0; i < span.count; ++i) use(span.sample, span.pixel + i);
     });
 }
 
@@ -55,14 +55,13 @@ void forward_blocks(const Job& job, Share share, const Pool& pool) {
     const Scratch<float> packed(Axes == 1 ? 0 : 4 * entries_per_channel(job));
     if (Axes > 1) pack(table, entries_per_channel(job), packed.get(), pool);
     const Cube cube{packed.get(), job.size, job.slices, bool(job.extrapolate)};
+    const bool past_cache = share.begin == 0 && suits_writing_past_cache(job.x, job.y, share.pixels());
+    auto look_up = [&](const Floats& x, const Floats& y) {
+        if constexpr (Axes == 1) interpolate_curves(table, job.size, x, y);
+        else interpolate<Axes>(cube, x, y);
+    };
     each_range(pool, share.pixels(), GRAIN, [&](int64_t begin, int64_t end) {
-        Block block{};
-        each_span(share.begin + begin, share.begin + end, job.pixels, [&](Span span) {
-            load<Shape<Axes>::inputs>(job.x, span, block);
-            if constexpr (Axes == 1) interpolate_curves(table, job.size, block);
-            else interpolate<Axes>(cube, block);
-            store<3>(job.y, span, block);
-        });
+        map_pixels<Shape<Axes>::inputs>(job.x, job.y, share.begin + begin, share.begin + end, job.pixels, past_cache, look_up);
     });
 }
 
@@ -127,19 +126,14 @@ void backward_blocks(const Job& job, Share share, const Pool& pool) {
     }
 }
 
-struct PlainAdd {
-    explicit PlainAdd(int32_t) {}
-    template <class T>
-    void operator()(T* to, T amount) const { *to += amount; }
-};
-
 template <int Axes, class T>
 void forward(const Job& job, const Pool& outer) {
     prepare_output(job, job.y, 3);
     each_table(job, outer, [&](Share share, const Pool& pool) {
         if (repays_packing(job)) return forward_blocks<Axes>(job, share, pool);
         each_range(pool, share.pixels(), GRAIN, [&](int64_t begin, int64_t end) {
-            each_pixel(job, share.begin + begin, share.begin + end, forward_pixel<Axes, T>);
+            each_pixel(job, share.begin + begin, share.begin + end,
+                       [&](int64_t sample, int64_t pixel) { forward_pixel<Axes, T>(job, sample, pixel); });
         });
     });
 }
@@ -148,7 +142,9 @@ template <int Axes, class T>
 void backward(const Job& job, const Pool& outer) {
     prepare_output(job, job.grad_x, Shape<Axes>::inputs);
     each_table(job, outer, [&](Share share, const Pool& pool) {
-        if (repays_packing(job)) backward_blocks<Axes>(job, share, pool);
-        else each_pixel(job, share.begin, share.end, backward_pixel<Axes, T, PlainAdd>);
+        if (repays_packing(job)) return backward_blocks<Axes>(job, share, pool);
+        each_pixel(job, share.begin, share.end, [&](int64_t sample, int64_t pixel) {
+            backward_pixel<Axes, T>(job, sample, pixel, [](int32_t) { return [](T* to, T amount) { *to += amount; }; });
+        });
     });
 }

@@ -1,5 +1,6 @@
 // Rows of one YUV plane, brought to the sample positions of another.
 #pragma once
+#include "../elements.h"
 #include "runtime.h"
 
 // Where samples lie along one axis, in quarters of a chroma sample: halves of a pixel.
@@ -37,15 +38,17 @@ class Resampler {
     using Sum = std::conditional_t<sizeof(Code) == 1, uint16_t, uint32_t>;
 
   public:
-    Resampler(const Plane& plane, Grids from, Grids to) : plane(plane), from(from), to(to), sums(from.x.count + 3), codes(to.x.count + 1) {}
+    Resampler(const Plane& plane, Grids from, Grids to) : plane(plane), from(from), to(to), even(from.x, to.x, 0), odd(from.x, to.x, 1), sums(from.x.count + 3), codes(to.x.count + 1) {}
 
     // Valid until the next call. Rounded to whole codes, so that a baked table gives the same result.
     const Code* row(int64_t y) {
-        const Taps down(from.y, to.y, y), even(from.x, to.x, 0), odd(from.x, to.x, 1);
+        const Taps down(from.y, to.y, y);
+        upcoming = source_row(down.centre + 2);
         if (down.middle == 4 && even.middle == 4 && from.x.step == to.x.step) return source_row(down.centre);
         filter_down(down);
         const Sum* __restrict sum = sums.get();
         Code* __restrict code = codes.get();
+        const Taps even = this->even, odd = this->odd;
         auto across = [&](const Taps& taps, int64_t at) {
             return Code(Sum(taps.before * sum[at] + taps.middle * sum[at + 1] + taps.after * sum[at + 2] + 8) >> 4);
         };
@@ -54,6 +57,13 @@ class Resampler {
         else if (to.x.step > from.x.step) for (int64_t x = 0; x < targets; ++x) code[x] = across(even, 2 * x);
         else for (int64_t x = 0; x < targets; ++x) code[x] = across(even, x);
         return code;
+    }
+
+    // Fetches what a later row needs for `Count` targets from `x` on, while this one is being looked up.
+    template <int Count>
+    INLINE void prefetch(int64_t x) const {
+        const Code* first = upcoming + (to.x.step < from.x.step ? x / 2 : x);
+        for (size_t at = 0; at < Count * sizeof(Code); at += 64) __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(first) + at), 0, 2);
     }
 
   private:
@@ -73,6 +83,8 @@ class Resampler {
 
     const Plane plane;
     const Grids from, to;
+    const Taps even, odd;
+    const Code* upcoming = nullptr;
     const Scratch<Sum> sums;
     const Scratch<Code> codes;
 };

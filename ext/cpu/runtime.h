@@ -13,6 +13,7 @@
 
 #include "../abi.h"
 
+constexpr uintptr_t PAGE = 4096;
 constexpr Pool SERIAL = {nullptr, 1};
 
 inline int64_t divide_up(int64_t total, int64_t part) { return (total + part - 1) / part; }
@@ -56,10 +57,17 @@ void each_range(const Pool& pool, int64_t total, int64_t grain, F work) {
 // Faulting in a fresh frame 4 kB at a time takes longer than the lookup.
 inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] size_t bytes) {
 #ifdef MADV_HUGEPAGE
-    constexpr uintptr_t PAGE = 4096;
     const uintptr_t skipped = -uintptr_t(data) % PAGE;
     if (bytes >= 4 << 20) madvise(static_cast<char*>(data) + skipped, (bytes - skipped) / PAGE * PAGE, MADV_HUGEPAGE);
 #endif
+}
+
+inline bool is_resident([[maybe_unused]] const void* address) {
+    unsigned char state = 0;
+#ifdef __linux__
+    mincore(reinterpret_cast<void*>(uintptr_t(address) / PAGE * PAGE), 1, &state);
+#endif
+    return state & 1;
 }
 
 // Uninitialised memory that starts on a cache line.

@@ -10,68 +10,46 @@ struct YUVMap {
     const YUVFrame &source, &target;
 };
 
-INLINE void transform(const float (&matrix)[3][4], Block& __restrict block) {
-    for (int i = 0; i < BLOCK; ++i) {
-        const float first = block[0][i], second = block[1][i], third = block[2][i];
-        for (int c = 0; c < 3; ++c) block[c][i] = matrix[c][3] + matrix[c][0] * first + matrix[c][1] * second + matrix[c][2] * third;
+// Replaces each pixel by the affine matrix times it, after clipping it to [0, 1] if asked.
+template <bool Clip>
+INLINE void transform(const float (&matrix)[3][4], Block& block) {
+    Lanes m[3][4];
+    for (int k = 0; k < 12; ++k) m[k / 4][k % 4] = splat(matrix[k / 4][k % 4]);
+    for (int i = 0; i < BLOCK; i += LANES) {
+        Lanes v[3];
+        for (int c = 0; c < 3; ++c) v[c] = Clip ? smaller(larger(read(block[c] + i), Lanes{}), splat(1)) : read(block[c] + i);
+        for (int c = 0; c < 3; ++c) write(block[c] + i, m[c][3] + m[c][0] * v[0] + m[c][1] * v[1] + m[c][2] * v[2]);
     }
 }
 
 // Source codes to target codes, not yet rounded.
 __attribute__((noinline)) inline void evaluate(const YUVMap& map, Block& block) {
-    transform(map.source.matrix, block);
-    evaluate(map.chain, block);
-    for (int c = 0; c < 3; ++c)
-        for (int i = 0; i < BLOCK; ++i) block[c][i] = clamp(block[c][i], 0.0f, 1.0f);
-    transform(map.target.matrix, block);
+    transform<false>(map.source.matrix, block);
+    evaluate(map.chain, block, block);
+    transform<true>(map.target.matrix, block);
 }
 
-// A baked table is a byte of luma for every colour, followed by a pair of chroma bytes for every colour.
+// A baked table is a byte of luma for every colour, followed by a pair of chroma bytes for every colour. Luma
+// runs along the cache lines; with strides that were powers of two, close hues would share their cache sets.
+constexpr uint32_t U_STRIDE = 272, V_STRIDE = 256 * U_STRIDE + 592, BAKED_ENTRIES = 256 * V_STRIDE;
+constexpr int64_t BAKED_YUV_BYTES = 3 * BAKED_ENTRIES;
+
+INLINE uint32_t baked_index(uint32_t y, uint32_t u, uint32_t v) { return y + U_STRIDE * u + V_STRIDE * v; }
+
 inline void bake_yuv(const YUVMap& map, uint8_t* table, const Pool& pool) {
-    each_baked_block(pool, [&](int first_y, int u, int v) {
+    each_range(pool, 1 << 24, FRAME_GRAIN, [&](int64_t begin, int64_t end) {
         Block block;
-        for (int i = 0; i < BLOCK; ++i) block[0][i] = float(first_y + i), block[1][i] = float(u), block[2][i] = float(v);
-        evaluate(map, block);
-        uint8_t* __restrict luma = table + baked_index(first_y, u, v);
-        uint8_t* __restrict chroma = table + BAKED_ENTRIES + 2 * baked_index(first_y, u, v);
-        for (int i = 0; i < BLOCK; ++i) luma[i] = uint8_t(quantise(block[0][i], 255));
-        for (int i = 0; i < BLOCK; ++i)
-            for (int c = 0; c < 2; ++c) chroma[2 * i + c] = uint8_t(quantise(block[1 + c][i], 255));
+        for (int first = int(begin); first < end; first += BLOCK) {
+            const int y = first & 255, u = first >> 8 & 255, v = first >> 16;
+            for (int i = 0; i < BLOCK; ++i) block[0][i] = float(y + i), block[1][i] = float(u), block[2][i] = float(v);
+            evaluate(map, block);
+            uint8_t* __restrict luma = table + baked_index(y, u, v);
+            uint8_t* __restrict chroma = table + BAKED_ENTRIES + 2 * baked_index(y, u, v);
+            for (int i = 0; i < BLOCK; ++i) luma[i] = uint8_t(quantise(block[0][i], 255));
+            for (int i = 0; i < BLOCK; ++i)
+                for (int c = 0; c < 2; ++c) chroma[2 * i + c] = uint8_t(quantise(block[1 + c][i], 255));
+        }
     });
-}
-
-// In both kinds of row, the outputs that belong to another grid are null.
-template <class In, class Out>
-void look_up_row(const YUVMap& map, const In* const in[3], Out* const out[3], int64_t width) {
-    const float largest = float((1 << map.target.bits) - 1);
-    Block block{};
-    for (int64_t x = 0; x < width; x += BLOCK) {
-        const int count = int(std::min<int64_t>(BLOCK, width - x));
-        for (int c = 0; c < 3; ++c) std::copy_n(in[c] + x, count, block[c]);
-        evaluate(map, block);
-        for (int c = 0; c < 3; ++c)
-            if (out[c]) std::transform(block[c], block[c] + count, out[c] + x, [=](float code) { return Out(quantise(code, largest)); });
-    }
-}
-
-inline void look_up_baked_row(const uint8_t* table, const uint8_t* const in[3], uint8_t* const out[3], int64_t width) {
-    for (int64_t x = 0; x < width; x += BLOCK) {
-        const int count = int(std::min<int64_t>(BLOCK, width - x));
-        alignas(64) uint32_t index[BLOCK];
-        for (int i = 0; i < count; ++i) index[i] = baked_index(in[0][x + i], in[1][x + i], in[2][x + i]);
-        if (out[0]) {
-            uint8_t* __restrict luma = out[0] + x;
-#pragma GCC unroll 8
-            for (int i = 0; i < count; ++i) luma[i] = table[index[i]];
-        }
-        if (out[1]) {
-            alignas(64) uint8_t pairs[2 * BLOCK];
-#pragma GCC unroll 8
-            for (int i = 0; i < count; ++i) memcpy(pairs + 2 * i, table + BAKED_ENTRIES + 2 * size_t(index[i]), 2);
-            uint8_t *__restrict u = out[1] + x, *__restrict v = out[2] + x;
-            for (int i = 0; i < count; ++i) u[i] = pairs[2 * i], v[i] = pairs[2 * i + 1];
-        }
-    }
 }
 
 // Fills the target's planes `first` to `last`, which share a grid.
@@ -79,26 +57,82 @@ template <class In, class Out>
 class Pass {
   public:
     Pass(const YUVMap& map, const uint8_t* baked, int first, int last)
-        : map(map), baked(baked), first(first), last(last), inputs{resampler(0), resampler(1), resampler(2)} {}
+        : map(map), baked(baked), first(first), last(last), width(map.target.planes[first].width),
+          inputs{resampler(0), resampler(1), resampler(2)} {}
 
     void row(int64_t y) {
-        const In* in[3] = {inputs[0].row(y), inputs[1].row(y), inputs[2].row(y)};
         const Plane* planes = map.target.planes;
-        Out* out[3] = {};
+        for (int c = 0; c < 3; ++c) in[c] = inputs[c].row(y);
         for (int c = first; c <= last; ++c) out[c] = static_cast<Out*>(planes[c].data) + y * planes[c].row_stride;
         if constexpr (sizeof(In) == 1 && sizeof(Out) == 1) {
-            if (baked) return look_up_baked_row(baked, in, out, planes[first].width);
+            if (baked) return look_up_baked();
         }
-        look_up_row(map, in, out, planes[first].width);
+        each_block([&](int64_t x, int count) INLINED { look_up(x, count); });
     }
 
   private:
     Resampler<In> resampler(int c) const { return {map.source.planes[c], Grids(map.source, c), Grids(map.target, first)}; }
 
+    // Whole blocks have their length as a constant, for the vectoriser.
+    template <class F>
+    INLINE void each_block(F use) {
+        int64_t x = 0;
+        for (; x + BLOCK <= width; x += BLOCK) {
+            for (int c = 0; c < 3 && first == 0; ++c) inputs[c].template prefetch<BLOCK>(x);
+            for (int c = first; c <= last; ++c) prefetch_ahead(out[c] + x, BLOCK * sizeof(Out));
+            use(x, BLOCK);
+        }
+        if (x < width) use(x, int(width - x));
+    }
+
+    INLINE void look_up(int64_t x, int count) {
+        const float largest = float((1 << map.target.bits) - 1);
+        for (int c = 0; c < 3; ++c) convert(in[c] + x, block[c], count, [](In code) { return float(code); });
+        evaluate(map, block);
+        for (int c = first; c <= last; ++c) convert(block[c], out[c] + x, count, [=](float code) { return Out(quantise(code, largest)); });
+    }
+
+    template <class From, class To, class F>
+    static INLINE void convert(const From* __restrict from, To* __restrict to, int count, F change) {
+        for (int i = 0; i < count; ++i) to[i] = change(from[i]);
+    }
+
+    // The whole row is located first, so that entries can be prefetched well before they are needed.
+    void look_up_baked() {
+        uint32_t* __restrict index = indices.get();
+        const uint8_t *y = in[0], *u = in[1], *v = in[2], *const luma = baked, *const chroma = baked + BAKED_ENTRIES;
+        for (int64_t x = 0, end = width; x < end; ++x) index[x] = baked_index(y[x], u[x], v[x]);
+        std::fill_n(index + width, AHEAD, 0);
+        each_block([&](int64_t x, int count) INLINED {
+            const uint32_t* at = index + x;
+            if (first == 0) {
+                uint8_t* lumas = out[0] + x;
+#pragma GCC unroll 16
+                for (int i = 0; i < count; ++i) lumas[i] = luma[at[i]];
+            }
+            if (last == 2) {
+                alignas(64) uint8_t pairs[2 * BLOCK];
+#pragma GCC unroll 16
+                for (int i = 0; i < count; ++i) {
+                    __builtin_prefetch(chroma + 2 * size_t(at[i + AHEAD]));
+                    memcpy(pairs + 2 * i, chroma + 2 * size_t(at[i]), 2);
+                }
+                uint8_t *__restrict us = out[1] + x, *__restrict vs = out[2] + x;
+                for (int i = 0; i < count; ++i) us[i] = pairs[2 * i], vs[i] = pairs[2 * i + 1];
+            }
+        });
+    }
+
+    static constexpr int AHEAD = 128;
     const YUVMap& map;
-    const uint8_t* baked;
+    const uint8_t* const baked;
     const int first, last;
+    const int64_t width;
     Resampler<In> inputs[3];
+    const Scratch<uint32_t> indices{size_t(baked ? width + AHEAD : 0)};
+    const In* in[3] = {};
+    Out* out[3] = {};
+    Block block{};
 };
 
 template <class In, class Out>

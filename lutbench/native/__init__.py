@@ -69,6 +69,16 @@ def call(function: str, *arguments: object) -> None:
         raise MemoryError("not enough memory for the lookup")
 
 
+def call_cuda(function: str, job: abi.Job, device: int, stream: int) -> None:
+    """Queue a kernel of the CUDA library on a stream."""
+    cuda = load("cuda")
+    if cuda is None:
+        raise RuntimeError("the CUDA kernels are not built")
+    if error := getattr(cuda, f"lutbench_{function}")(ctypes.byref(job), device, ctypes.c_void_p(stream)):
+        cuda.lutbench_error_text.restype = ctypes.c_char_p
+        raise RuntimeError(f"CUDA error in lutbench's lookup: {cuda.lutbench_error_text(error).decode()}")
+
+
 @functools.cache
 def _choose(wanted: str) -> str:
     if wanted == FALLBACK:

@@ -46,7 +46,7 @@ class Lookup:
         self._tables = [_pack(stage.table) for stage in stages]
         described = (abi.Stage * len(stages))(*map(_describe_stage, stages, self._tables))
         self._chain = abi.Chain(described, len(stages), bool(tetrahedral), strength)
-        self._rgb, self._yuv = _Baker(bytes_per_entry=4), _Baker(bytes_per_entry=3)
+        self._rgb, self._yuv = _Baker("rgb"), _Baker("yuv")
 
     def rgb(self, pixels: np.ndarray, out: np.ndarray | None = None, *, threads: int | None = None) -> np.ndarray:
         """Look up (..., 3) pixels of any of `RGB_TYPES` and any strides. Integer output is clipped and rounded.
@@ -66,7 +66,7 @@ class Lookup:
 
         chain, pool, count, baked = byref(self._chain), _pool(threads), out.size // 3, None
         if pixels.dtype == out.dtype == np.uint8:
-            baked = self._rgb.table(None, count, lambda table: native.call("bake_rgb", chain, table, pool))
+            baked = self._rgb.table(None, count, None, lambda table: native.call("bake_rgb", chain, table, pool))
         native.call("rgb", chain, baked, _view(pixels), _view(out), ctypes.c_int64(count), pool)
         return out
 
@@ -78,10 +78,12 @@ class Lookup:
         target: YUVFormat | None = None,
         *,
         threads: int | None = None,
+        upcoming: int | None = None,
     ) -> None:
         """Look up the planes (Y, U, V) into `out`: uint8 at 8 bits, else uint16.
 
         Each chroma axis is whole, or halved and rounded up. `out` may differ from `planes` in that and in format.
+        `upcoming`, if known, is how many pixels will follow this frame: it then decides whether to bake.
         """
         target = source if target is None else target
         _check_yuv(planes, source)
@@ -100,6 +102,7 @@ class Lookup:
             baked = self._yuv.table(
                 (bytes(read.matrix), bytes(written.matrix)),
                 out[0].size,
+                upcoming,
                 lambda table: native.call("bake_yuv", chain, table, *frames, pool),
             )
         native.call("yuv", chain, baked, *frames, pool)
@@ -111,21 +114,23 @@ class Lookup:
 class _Baker:
     """Counts the pixels of the latest format, and holds its table once they have paid for one."""
 
-    def __init__(self, bytes_per_entry: int):
-        self._bytes_per_entry = bytes_per_entry
+    def __init__(self, kind: str):
+        self._kind = kind
         self._lock = threading.Lock()
         self._format: Hashable = None
         self._pixels = 0
         self._table: ctypes.c_void_p | None = None
 
-    def table(self, form: Hashable, pixels: int, bake: Callable[[Any], None]) -> ctypes.c_void_p | None:
+    def table(
+        self, form: Hashable, pixels: int, upcoming: int | None, bake: Callable[[Any], None]
+    ) -> ctypes.c_void_p | None:
         with self._lock:
             if form != self._format:
                 self._format, self._pixels, self._table = form, 0, None
-            if self._table is None and self._pixels >= BAKE_AFTER:
-                entries = native.library().lutbench_baked_entries()
+            if self._table is None and (self._pixels if upcoming is None else upcoming) >= BAKE_AFTER:
+                size = getattr(native.library(), f"lutbench_baked_{self._kind}_bytes")()
                 # The pointer keeps its array alive.
-                table = _aligned(entries * self._bytes_per_entry).ctypes.data_as(ctypes.c_void_p)
+                table = _aligned(size).ctypes.data_as(ctypes.c_void_p)
                 bake(table)
                 self._table = table
             self._pixels += pixels

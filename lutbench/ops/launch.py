@@ -70,8 +70,11 @@ def _launch(
         table.shape[2] if table.dim() == 6 else 1,
         extrapolate,
     )
-    pool = abi.Pool(_parallel_for(), torch.get_num_threads())
-    native.call(function, ctypes.byref(job), ctypes.byref(pool))
+    if x.is_cuda:
+        with torch.cuda.device(x.device):
+            native.call_cuda(function, job, x.device.index, torch.cuda.current_stream().cuda_stream)
+    else:
+        native.call(function, ctypes.byref(job), ctypes.byref(abi.Pool(_parallel_for(), torch.get_num_threads())))
 
 
 def _layout(pixels: Tensor) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from lutbench import native
 from lutbench.native import abi
-from lutbench.ops import launch, reference
+from lutbench.ops import cuda, launch, reference
 from lutbench.ops.arguments import cast, check_curves, check_lut, computing_type
 
 
@@ -36,7 +36,10 @@ def apply_curves(x: Tensor, curves: Tensor) -> Tensor:
 
 def backend(device: str | torch.device = "cpu") -> str:
     """What runs lookups on a device: "avx512", "avx2", "portable", "cuda" or "torch"."""
-    return native.backend() if torch.device(device).type == "cpu" else native.FALLBACK
+    device = torch.device(device)
+    if device.type == "cpu":
+        return native.backend()
+    return "cuda" if device.type == "cuda" and cuda.is_usable(device) else native.FALLBACK
 
 
 def _is_compiled(device: torch.device) -> bool:

@@ -100,6 +100,14 @@ def test_ties_and_wild_values(tetrahedral):
     assert np.isfinite(Lookup(stages, tetrahedral=tetrahedral, strength=0.5).rgb(pixels)).all()
 
 
+@pytest.mark.parametrize("skipped", [0, 1, 7])
+def test_large_float_output_at_any_alignment(skipped):
+    """Such an output is written past the cache, which takes aligned addresses."""
+    lookup, tile = Lookup([Stage(grade())]), np.random.default_rng(0).random((1031, 3), np.float32)
+    pixels, out = np.tile(tile, (1031, 1, 1)), np.ones(3 * 1031**2 + skipped, np.float32)[skipped:]
+    assert (lookup.rgb(pixels, out.reshape(pixels.shape), threads=3) == lookup.rgb(tile)).all()
+
+
 def test_output_may_overlap_the_input():
     lookup, pixels = Lookup([Stage(grade())]), np.random.default_rng(0).random((700, 3), np.float32)
     expected = lookup.rgb(pixels)
@@ -230,6 +238,15 @@ def test_baked_yuv_equals_direct_and_follows_the_format(bakes):
     kept = Lookup([Stage(grade())])
     for case in [*((s, yuv_format()) for s in [(2, 2), *SUBSAMPLINGS]), ((2, 2), yuv_format(full_range=True))]:
         np.testing.assert_array_equal(graded(kept, *case), graded(Lookup([Stage(grade())]), *case))
+    assert bakes == ["bake_yuv"]
+
+
+def test_knowing_what_follows_decides_whether_to_bake(bakes):
+    lookup, planes = Lookup([Stage(grade())]), noise_planes((401, 503), (2, 2))
+    for upcoming in (frames.BAKE_AFTER - 1, 0):
+        lookup.yuv(planes, planes, yuv_format(), upcoming=upcoming)
+    assert not bakes
+    Lookup([Stage(grade())]).yuv(planes, planes, yuv_format(), upcoming=frames.BAKE_AFTER)
     assert bakes == ["bake_yuv"]
 
 
