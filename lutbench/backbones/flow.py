@@ -31,6 +31,9 @@ class DIS(nn.Module):
 
         def flow(start: np.ndarray, end: np.ndarray) -> Tensor:
             estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+            if min(start.shape) <= 512:
+                # The preset stops at half size, and in small frames its errors would pass for flicker.
+                estimator.setFinestScale(0)
             return torch.from_numpy(estimator.calc(start, end, None)).permute(2, 0, 1).to(first.device)
 
         return flow(one, other), flow(other, one)
@@ -65,9 +68,7 @@ def flow_estimator(name: FlowName) -> nn.Module:
 
 def warp(second: Tensor, flow: Tensor) -> Tensor:
     """Sample `(C, H, W)` bilinearly where the flow points, which aligns it with the first frame."""
-    return functional.grid_sample(second[None], _grid(flow)[None], padding_mode="border", align_corners=True)[
-        0
-    ]
+    return functional.grid_sample(second[None], _grid(flow)[None], padding_mode="border", align_corners=True)[0]
 
 
 def trusted_pixels(there: Tensor, back: Tensor) -> Tensor:
