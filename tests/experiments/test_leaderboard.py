@@ -1,0 +1,162 @@
+import csv
+import html
+import itertools
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lutbench.experiments.escaping import csv_text, latex, markdown, one_line
+from lutbench.experiments.results import Result
+from lutbench.media import write_rgb
+
+HOSTILE = "=<img src=x onerror=alert(1)>|**a**\n\\input{b} 5% & é_"
+
+
+@pytest.fixture
+def add(tmp_path):
+    numbers = itertools.count()
+
+    def result(name, psnr, seed=0, lpips=0.3, **changes):
+        fields = {
+            "dataset": "Streets",
+            "protocol": "plain",
+            "fingerprint": "abc",
+            "scores": {"psnr": psnr, "lpips": lpips},
+            "unchanged": {"psnr": 8.0, "lpips": 0.6},
+            "higher_is_better": {"psnr": True, "lpips": False},
+            "seconds_per_frame": 0.02,
+            "config": {"name": name, "seed_everything": seed, "model": {"lr": 1}},
+        }
+        path = tmp_path / f"run{next(numbers)}" / "result.json"
+        Result(name=name, seed=seed, **fields | changes).save(path)
+        return path.parent
+
+    return result
+
+
+def rows(markdown_text):
+    lines = [line for line in markdown_text.splitlines() if line.startswith("| ") and "---" not in line]
+    return [line[2:-2].split(" | ") for line in lines if not line.startswith("| Method")]
+
+
+def test_seeds_are_pooled_rows_are_ranked_and_the_input_is_a_row(cli, add, tmp_path):
+    for seed, (a, b, c) in enumerate([(20, 21.5, 10), (22, 22.5, 11), (24, 23.5, 12)]):
+        add("a", a, seed, lpips=0.2), add("b", b, seed), add("c", c, seed, lpips=None)
+    text = cli("leaderboard", tmp_path).out
+    assert [row[:4] for row in rows(text)] == [
+        ["b", "**22.50 ± 1.00**", "0.3000 ± 0.0000", "3"],
+        ["a", "22.00 ± 2.00", "**0.2000 ± 0.0000**", "3"],
+        ["c", "11.00 ± 1.00", "n/a", "3"],
+        ["Unchanged input", "8.00", "0.6000", "-"],
+    ]
+    assert "On psnr, the lead of b is within the spread over seeds for: a." in text
+    assert "On lpips" not in text
+    lines = list(csv.DictReader((tmp_path / "leaderboard.csv").read_text().splitlines()))
+    assert [(line["mean"], line["std"]) for line in lines if line["method"] == "c"] == [("11.0", "1.0"), ("", "")]
+
+
+@pytest.mark.parametrize("change", [{"dataset": "Other"}, {"protocol": "cropped"}, {"fingerprint": "def"}])
+def test_nothing_is_ranked_across_test_sets_or_protocols(cli, add, tmp_path, change):
+    add("a", 20), add("a", 30, **change)
+    tables = cli("leaderboard", tmp_path).out.split("\n## ")[1:]
+    assert sorted(rows(table)[0][1] for table in tables) == ["**20.00**", "**30.00**"]
+
+
+def test_only_seeds_of_one_config_are_pooled(cli, add, tmp_path):
+    add("a", 20, created="2027-01-02"), add("a", 15, created="2027-01-01")
+    add("a", 30, seed=1, config={"model": {"lr": 2}})
+    outcome = cli("leaderboard", tmp_path)
+    assert [(row[0][:9], row[1]) for row in rows(outcome.out)[:2]] == [
+        ("a (config", "**30.00**"),
+        ("a (config", "20.00"),
+    ]
+    assert "run1/result.json is left out" in outcome.err
+
+
+def test_a_metric_with_two_definitions_gets_two_columns(cli, add, tmp_path):
+    add("a", 20, definitions={"lpips": "VGG"}), add("b", 19, definitions={"lpips": "AlexNet"})
+    text = cli("leaderboard", tmp_path).out
+    assert "| lpips (VGG) ↓ | lpips (AlexNet) ↓ |" in text
+    assert rows(text)[1][2:4] == ["-", "**0.3000**"]
+
+
+def test_published_figures_are_marked_and_never_win(cli, add, tmp_path):
+    add("ours", 20, dataset="DID", protocol="first 30 frames at 1920x1080, 8-bit RGB, no rescaling to the reference")
+    text = cli("leaderboard", tmp_path).out
+    assert rows(text)[0][:2] == ["ours", "**20.00**"]
+    assert rows(text)[2][:4] == [r"WaveLUT (published \[1\])", "26.49", "-", "0.90"]
+    assert r"\[1\] Table II of the WaveLUT paper" in text
+    assert "## SMID" not in text
+    assert "## SMID" in cli("leaderboard", tmp_path, "--all_published").out
+
+
+def test_names_stay_text_in_every_format(cli, add, tmp_path):
+    texts = ("dataset", "protocol", "fingerprint", "hardware", "backend", "command")
+    metric = {"scores": {HOSTILE: 1.0}, "unchanged": {}, "higher_is_better": {HOSTILE: True}}
+    add(HOSTILE, 20, **dict.fromkeys(texts, HOSTILE), **metric)
+    cli("leaderboard", tmp_path)
+    md, tex, page, table = (
+        (tmp_path / f"leaderboard.{s}").read_text("utf-8-sig") for s in ("md", "tex", "html", "csv")
+    )
+    assert rows(md)[0][0] == r"=\<img src=x onerror=alert(1)\>\|\*\*a\*\* \\input{b} 5% \& é\_"
+    assert r"\input" not in tex
+    assert r"\textbackslash{}input\{b\} 5\% \& é\_" in tex
+    assert "<img" not in page
+    assert html.escape(HOSTILE) in page
+    assert not any(cell.startswith("=") for line in csv.reader(table.splitlines()) for cell in line)
+
+
+@given(st.text(st.sampled_from('ab \n\\|*_{}%&=+-@#$<>[]`",')))
+def test_escaping_loses_nothing_and_leaves_no_markup(text):
+    assert re.sub(r"\\(.)", r"\1", markdown(text)) == one_line(text)
+    assert not set(re.sub(r"\\.", "", markdown(text))) & set("|*<[`")
+    assert not set(re.sub(r"\\[a-z]+\{\}|\\.|\{[\[\]*]\}", "", latex(text))) & set("\\{}%&#$_")
+    ((cell, number),) = csv.reader([csv_text([[text, -1.5]])])
+    assert (cell.removeprefix("'"), number) == (one_line(text), "-1.5")
+    assert not cell.startswith(tuple("=+-@"))
+
+
+def test_the_page_embeds_only_pictures_from_the_run_folder(cli, add, tmp_path):
+    folder = add("a", 20, pictures=["own.png", "gone.png", "../private.png", str(tmp_path / "private.png")])
+    for path in folder / "own.png", tmp_path / "private.png":
+        write_rgb(path, np.zeros((8, 8, 3), np.uint8))
+    for flags, count in ([], 1), (["--no_pictures"], 0):
+        cli("leaderboard", tmp_path, *flags)
+        assert (tmp_path / "leaderboard.html").read_text().count("<img") == count
+
+
+def test_nothing_is_written_from_a_corrupt_or_empty_folder(cli, add, tmp_path):
+    assert "no results in" in cli("leaderboard", tmp_path, status=1).err
+    add("a", 20), (add("b", 20) / "result.json").write_text("{")
+    assert "run1/result.json is corrupt" in cli("leaderboard", tmp_path, status=1).err
+    assert not list(tmp_path.glob("leaderboard.*"))
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_headings_sort_the_page_in_a_browser(cli, add, tmp_path):
+    add("a", 9.5, lpips=0.1), add("b", 30, lpips=None), add("c", 20, lpips=0.2)
+    cli("leaderboard", tmp_path)
+    (tmp_path / "driver.html").write_text("""<iframe src="leaderboard.html"></iframe><pre></pre><script>
+        onload = () => {
+          const page = frames[0].document;
+          for (const column of [1, 1, 2, 2, 0]) {
+            page.querySelectorAll("th button")[column].click();
+            const names = [...page.querySelectorAll("td:first-child")].map(cell => cell.textContent[0]);
+            document.querySelector("pre").append(names.join("") + " ");
+          }
+        };</script>""")
+    flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --allow-file-access-from-files"
+    command = [
+        "chromium",
+        *flags.split(),
+        f"--user-data-dir={tmp_path}/profile",
+        "--dump-dom",
+        tmp_path / "driver.html",
+    ]
+    page = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert re.search("<pre>(.*)</pre>", page)[1].split() == ["bcaU", "Uacb", "acUb", "Ucab", "abcU"]
