@@ -51,8 +51,9 @@ def render_video(job: Job, plan: Plan, options: Options, sdr: bool) -> None:
         decoded = reader.frames(source, writer.carry)
         graded: Graded
         if not callable(transform) and native.available():
+            known = reader.estimated_length if isinstance(transform, ColourMap) else 0
             frames = threads.enter_context(ahead(decoded))
-            graded = _on_planes(frames, source, writer, luts_by_frame(transform, tone_map))
+            graded = _on_planes(frames, source, writer, luts_by_frame(transform, tone_map), known)
         else:
             from lutbench.media.convert import to_rgb
 
@@ -79,15 +80,20 @@ def _stamp(frame: av.VideoFrame, source: VideoFormat) -> Stamp:
 
 
 def _on_planes(
-    frames: Iterator[av.VideoFrame], source: VideoFormat, writer: VideoWriter, luts: Iterator[ColourMap]
+    frames: Iterator[av.VideoFrame], source: VideoFormat, writer: VideoWriter, luts: Iterator[ColourMap], known: int
 ) -> Graded:
-    """The fast path: one kernel from the decoder's planes to the encoder's, with no RGB frame between."""
+    """The fast path: one kernel from the decoder's planes to the encoder's, with no RGB frame between.
+
+    If the first LUT is `known` to last for many frames, the kernel bakes it at once.
+    """
     target = writer.format
     formats = [YUVFormat(layout.to_rgb, layout.bits, layout.siting) for layout in (source, target)]
+    upcoming = known * source.width * source.height or None
     for frame, lut in zip(frames, luts, strict=False):
         result = writer.blank_frame()
         assert lut.kernel is not None
-        lut.kernel.yuv(source.planes(frame)[:3], target.planes(result)[:3], *formats)
+        lut.kernel.yuv(source.planes(frame)[:3], target.planes(result)[:3], *formats, upcoming=upcoming)
+        upcoming = None
         yield result, _stamp(frame, source)
 
 
