@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lutbench.colour.codes import to_dtype
 from lutbench.errors import LutbenchError
-from lutbench.media import Frames, is_image, natural_key, read_rgb
+from lutbench.media import Frames, is_image, natural_key
 
 
 def frame_paths(folder: Path) -> list[Path]:
@@ -41,13 +40,22 @@ class SequenceFrames(Frames):
         for index, (frame, path) in enumerate(zip(frames, paths, strict=True)):
             if index and path == paths[index - 1]:
                 frame[:] = frames[index - 1]
-            elif is_image(path):
-                cv2.resize(to_dtype(read_rgb(path), np.uint8), self._size[::-1], frame)
             else:
-                bgr = _read_array(path)
+                bgr = _read_image(path) if is_image(path) else _read_array(path)
                 bgr = bgr if bgr.shape == frame.shape else cv2.resize(bgr, self._size[::-1])
                 cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB, frame)
         return frames
+
+
+def _read_image(path: Path) -> np.ndarray:
+    """Through OpenCV like the papers' code, which ignores colour profiles and takes half of Pillow's time."""
+    import cv2
+
+    encoded = np.fromfile(path, np.uint8)
+    bgr = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if len(encoded) else None
+    if bgr is None:
+        raise LutbenchError(f"{path} is not a whole image file")
+    return bgr
 
 
 def _read_array(path: Path) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What a metric is given, and what it must provide."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -34,14 +35,29 @@ class Window:
         return frames
 
     @cached_property
+    def in_bytes(self) -> "Window":
+        """The window with output and reference as an 8-bit file would hold them, as uint8."""
+        return self._converted(to_bytes)
+
+    @cached_property
     def rounded(self) -> "Window":
-        """The window with output and reference as an 8-bit file would hold them, still in [0, 1]."""
-        reference = None if self.reference is None else _round(self.reference)
-        return Window(_round(self.output), reference, self.source, self.style)
+        """The same values as floats in [0, 1]."""
+        return self.in_bytes._converted(lambda frames: frames.float().div_(255))
+
+    def _converted(self, convert: Callable[[Tensor], Tensor]) -> "Window":
+        reference = None if self.reference is None else convert(self.reference)
+        return Window(convert(self.output), reference, self.source, self.style)
 
 
-def _round(frames: Tensor) -> Tensor:
-    return frames.detach().float().clamp(0, 1).mul_(255).round_().div_(255)
+def to_bytes(frames: Tensor) -> Tensor:
+    """Floats in [0, 1] as the nearest uint8 levels; values outside are clamped."""
+    values = frames.detach().float().reshape(-1)
+    levels = torch.empty_like(values, dtype=torch.uint8)
+    # On a CPU it is quicker to work in pieces that stay in cache.
+    piece = 1 << 18 if values.is_cpu else len(values)
+    for part, target in zip(values.split(piece), levels.split(piece), strict=True):
+        target.copy_(part.clamp(0, 1).mul_(255).add_(0.5))
+    return levels.view(frames.shape)
 
 
 class Metric(torchmetrics.Metric, Plugin):
@@ -60,6 +76,8 @@ class Metric(torchmetrics.Metric, Plugin):
     needs: tuple[str, ...] = ()
     #: Whether the overall score is the mean over all measured frames, or over clips.
     pooling: ClassVar[Literal["frames", "clips"]] = "frames"
+    #: Whether `measure` gets the output and reference as uint8, in place of floats rounded to 8 bits.
+    takes_bytes: ClassVar[bool] = False
     #: Further keys that `lutbench score --metrics` accepts, with the arguments that give them.
     variants: ClassVar[dict[str, dict[str, Any]]] = {}
     #: The variant in a few words. Results whose definitions differ never share a leaderboard column.
@@ -81,7 +99,7 @@ class Metric(torchmetrics.Metric, Plugin):
     def update(self, window: Window) -> None:
         for field in self.needs:
             window.get(field)
-        values = self.measure(window.rounded)
+        values = self.measure(window.in_bytes if self.takes_bytes else window.rounded)
         self.total += values.to(self.total).sum()
         self.count += values.numel()
 

@@ -1,5 +1,6 @@
 """Pixel fidelity. PSNR and SSIM follow WaveLUT and FastLLVE: 8-bit RGB, per frame, no border crop."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,10 +18,15 @@ class PSNR(Metric):
     higher_is_better = True
     needs = ("reference",)
     definition = "8-bit RGB, at most 100 dB"
+    takes_bytes = True
 
     def measure(self, window: Window) -> Tensor:
-        error = (window.output - window.get("reference")).square_().mean((1, 2, 3))
-        return (-10 * error.double().log10()).clamp(max=100)
+        import cv2
+
+        pairs = zip(
+            *(frames.flatten(1, 2).cpu().numpy() for frames in (window.output, window.get("reference"))), strict=True
+        )
+        return torch.tensor([min(cv2.PSNR(ours, theirs), 100) for ours, theirs in pairs], dtype=torch.float64)
 
 
 class SSIM(Metric):
@@ -33,6 +39,7 @@ class SSIM(Metric):
     key = "ssim"
     higher_is_better = True
     needs = ("reference",)
+    takes_bytes = True
     variants: ClassVar[dict[str, dict[str, Any]]] = {"ssim_grey": {"grey": True}}
 
     def __init__(self, grey: bool = False) -> None:
@@ -46,9 +53,8 @@ class SSIM(Metric):
         if min(output.shape[2:]) < _SIDE:
             raise NotAvailable(f"needs frames of at least {_SIDE}x{_SIDE} pixels")
         if self.grey:
-            output, reference = (luma_levels(frames)[:, None] / 255 for frames in (output, reference))
-        pairs = zip(output.cpu().numpy(), reference.cpu().numpy(), strict=True)
-        return torch.tensor([np.mean(list(map(_plane_ssim, ours, theirs))) for ours, theirs in pairs])
+            output, reference = (luma_levels(frames / 255)[:, None].byte() for frames in (output, reference))
+        return torch.tensor(list(map(_frame_ssim, output.cpu().numpy(), reference.cpu().numpy())))
 
 
 class CIEDE2000(Metric):
@@ -80,13 +86,15 @@ _SIDE = 11
 _STRIP_PIXELS = 1 << 17
 
 
-def _plane_ssim(x: np.ndarray, y: np.ndarray) -> float:
-    """SSIM of two `(H, W)` planes in [0, 1], a strip at a time so that the intermediates stay in cache."""
-    height, width = x.shape
+def _frame_ssim(x: np.ndarray, y: np.ndarray) -> np.float64:
+    """SSIM of two `(C, H, W)` uint8 frames, a strip at a time so that the intermediates stay in cache."""
+    channels, height, width = x.shape
     margin = _SIDE - 1
     rows = max(_STRIP_PIXELS // width, 4 * margin)
-    strips = (slice(top, top + rows + margin) for top in range(0, height - margin, rows))
-    return sum(_strip_total(x[strip], y[strip]) for strip in strips) / ((height - margin) * (width - margin))
+    strips = [np.s_[c, top : top + rows + margin] for c in range(channels) for top in range(0, height - margin, rows)]
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        total = np.sum(list(pool.map(lambda strip: _strip_total(x[strip], y[strip]), strips)))
+    return total / (channels * (height - margin) * (width - margin))
 
 
 def _strip_total(x: np.ndarray, y: np.ndarray) -> float:
@@ -97,15 +105,15 @@ def _strip_total(x: np.ndarray, y: np.ndarray) -> float:
 
     # In terms of s = x + y and d = x - y, each of SSIM's two factors is (S - D + 2C) / (S + D + 2C).
     # That takes four blurs in place of five, and centring s keeps float32 as good as float64.
-    s, d = x + y, x - y
+    s, d = np.add(x, y, dtype=np.float32), np.subtract(x, y, dtype=np.float32)
     centre = np.float32(s[::8, ::8].mean())
     s -= centre
     mean_s, mean_d = blur(s), blur(d)
     mean_d *= mean_d
-    variance_s = blur(s * s) - mean_s * mean_s + np.float32(2 * 0.03**2)
+    variance_s = blur(s * s) - mean_s * mean_s + np.float32(2 * (0.03 * 255) ** 2)
     variance_d = blur(d * d) - mean_d
     mean_s += centre
-    mean_s = mean_s * mean_s + np.float32(2 * 0.01**2)
+    mean_s = mean_s * mean_s + np.float32(2 * (0.01 * 255) ** 2)
     similarity = (mean_s - mean_d) * (variance_s - variance_d)
     similarity /= (mean_s + mean_d) * (variance_s + variance_d)
     return float(similarity[:, _SIDE // 2 : -(_SIDE // 2)].sum(axis=1).sum(dtype=np.float64))

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from lutbench.backbones.flow import SMALLEST_SIDE, FlowName, flow_estimator, trusted_pixels, warp
 from lutbench.errors import LutbenchError
-from lutbench.metrics.base import Metric, NotAvailable, Window
+from lutbench.metrics.base import Metric, NotAvailable, Window, to_bytes
 from lutbench.metrics.lpips import PerceptualDistance
 
 LEAST_SHARE = 0.1
@@ -41,13 +41,11 @@ class WarpedMetric(Metric):
 
     def measure(self, window: Window) -> Tensor:
         if min(window.output.shape[2:]) < SMALLEST_SIDE:
-            raise NotAvailable(
-                f"optical flow needs frames of at least {SMALLEST_SIDE}x{SMALLEST_SIDE} pixels"
-            )
+            raise NotAvailable(f"optical flow needs frames of at least {SMALLEST_SIDE}x{SMALLEST_SIDE} pixels")
         values = []
         for output, source in zip(window.output, window.get("source"), strict=True):
             # Frames wait as bytes: 35 of them at 1080p would take 1.7 GB as floats.
-            now = _bytes(output), _bytes(source)
+            now = to_bytes(output), to_bytes(source)
             if self._frames >= self.gap and (self._frames - self.gap) % self.every == 0:
                 earlier_output, earlier_source = self._waiting.popleft()
                 there, back = self.flow(earlier_source / 255, now[1] / 255)
@@ -62,9 +60,7 @@ class WarpedMetric(Metric):
 
     def compute(self) -> Tensor:
         if not self._shares:
-            raise NotAvailable(
-                f"a gap of {self.gap} needs {self.gap + 1} frames; the clip has {self._frames}"
-            )
+            raise NotAvailable(f"a gap of {self.gap} needs {self.gap + 1} frames; the clip has {self._frames}")
         if (share := self.details()["share_kept"]) < LEAST_SHARE:
             raise NotAvailable(f"the occlusion mask keeps {share:.1%} of the pixels, under {LEAST_SHARE:.0%}")
         return self.total / self.count
@@ -77,10 +73,6 @@ class WarpedMetric(Metric):
     def reset(self) -> None:
         super().reset()
         self._waiting, self._shares, self._frames = deque(), [], 0
-
-
-def _bytes(frame: Tensor) -> Tensor:
-    return frame.float().clamp(0, 1).mul_(255).round_().to(torch.uint8)
 
 
 class WarpingError(WarpedMetric):

@@ -9,6 +9,7 @@ import yaml
 
 from lutbench import spec
 from lutbench.data import Dataset
+from lutbench.data.sequences import SequenceFrames
 from lutbench.data.video_benchmarks import DID, DSEC, SDSD, SMID
 from lutbench.errors import LutbenchError
 from lutbench.experiments.leaderboard.tables import PUBLISHED
@@ -123,6 +124,15 @@ def test_did_is_scored_at_1080p(whole):
     frames = DID(whole / "did").clips("test")[0].source.read(0, 1)
     assert frames.shape == (1, 1080, 1920, 3)
     np.testing.assert_allclose(frames[0, 500, 900], [200, 0, 7], atol=2)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+@pytest.mark.parametrize("share", [0, 0.1, 0.8])
+def test_a_truncated_image_is_named(tmp_path, suffix, share):
+    encoded = cv2.imencode(suffix, np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8))[1]
+    encoded[: int(share * len(encoded))].tofile(tmp_path / f"cut{suffix}")
+    with pytest.raises(LutbenchError, match=f"cut{suffix} is not a whole image"):
+        SequenceFrames([tmp_path / f"cut{suffix}"], (8, 8)).read(0, 1)
 
 
 def test_dsec_has_no_references_and_no_training_split(tmp_path):
