@@ -1,5 +1,6 @@
 """The format and encoder settings that keep the most of a clip."""
 
+import os
 import struct
 from dataclasses import replace
 
@@ -24,6 +25,8 @@ def output_format(source: VideoFormat, codec: str, options: Options) -> VideoFor
     if codec == "prores":
         is_full = is_odd or source.chroma == "444" or target.has_alpha
         return replace(target, chroma="444" if is_full else "422", full_range=False, siting="left")
+    if codec == "av1":
+        return replace(target, chroma="420")  # all that SVT-AV1 writes
     return replace(target, chroma="444") if is_odd else target
 
 
@@ -41,8 +44,11 @@ def encoder_options(target: VideoFormat, codec: str, options: Options) -> dict[s
         if PRESETS.index(preset) <= PRESETS.index(DEFAULT_PRESET) and target.width * target.height > 4_000_000:
             parameters += ["rc-lookahead=2", "bframes=1", "ref=1"]  # x265 holds about 90 MB for each 4K frame in view
         return settings | {"crf": f"{crf:g}", "preset": preset, "x265-params": ":".join(parameters)}
+    speed = len(PRESETS) - 1 - PRESETS.index(preset)
+    if codec == "av1":
+        os.environ.setdefault("SVT_LOG", "0")  # the only way to stop it printing its settings
+        return settings | {"crf": f"{crf:.0f}", "preset": str(speed + 3), "svtav1-params": f"lossless={int(crf == 0)}"}
     if codec == "vp9":
-        speed = len(PRESETS) - 1 - PRESETS.index(preset)
         deadline = "realtime" if speed >= 7 else "good"
         quality = {"crf": f"{crf:.0f}", "b": "0", "lossless": str(int(crf == 0))}
         return settings | quality | {"deadline": deadline, "cpu-used": str(speed), "row-mt": "1"}

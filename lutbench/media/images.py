@@ -35,6 +35,7 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 }
 # A TIFF keeps its pixel layout among its EXIF tags, and that must not reach another file.
 _DESCRIPTIVE_TAGS = ("ImageDescription", "Make", "Model", "Software", "DateTime", "Artist", "Copyright")
+_STALE_TAGS = (ExifTags.IFD.Interop, ExifTags.Base.ExifImageWidth, ExifTags.Base.ExifImageHeight)
 
 
 def read_rgb(path: StrPath) -> np.ndarray:
@@ -158,8 +159,7 @@ def _portable_exif(exif: Image.Exif) -> bytes | None:
     try:
         for directory in (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo):
             if tags := dict(exif.get_ifd(directory)):
-                tags.pop(ExifTags.IFD.Interop, None)  # an offset into the old file
-                kept[directory] = tags
+                kept[directory] = {tag: value for tag, value in tags.items() if tag not in _STALE_TAGS}
         return kept.tobytes() if kept else None
     except Exception:  # Pillow raises many types on malformed tags, which should not cost the picture.
         return None

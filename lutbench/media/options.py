@@ -21,7 +21,8 @@ class Codec:
 CODECS = {
     "h264": Codec("libx264", (".mp4", ".m4v", ".mov", ".mkv"), (8, 10), 51, 16),
     "hevc": Codec("libx265", (".mp4", ".m4v", ".mov", ".mkv"), (8, 10, 12), 51, 16),
-    "vp9": Codec("libvpx-vp9", (".webm", ".mp4", ".mkv"), (8, 10, 12), 63, 16),
+    "vp9": Codec("libvpx-vp9", (".webm", ".mp4", ".mkv"), (8,), 63, 16),  # PyAV's build has no deeper
+    "av1": Codec("libsvtav1", (".webm", ".mp4", ".mkv"), (8, 10), 63, 16),
     "prores": Codec("prores_ks", (".mov", ".mkv"), (10,), has_alpha=True),
     "ffv1": Codec("ffv1", (".mkv",), (8, 10, 12, 16), has_alpha=True),
 }
@@ -70,7 +71,8 @@ class Options:
         suffix = output.suffix.lower()
         usable = [name for name, codec in CODECS.items() if suffix in codec.suffixes]
         with_alpha = [name for name in reversed(usable) if has_alpha and CODECS[name].has_alpha]
-        usual = "vp9" if suffix == ".webm" else "hevc" if (self.bit_depth or bits) > 8 else "h264"
+        shallow, deep = ("vp9", "av1") if suffix == ".webm" else ("h264", "hevc")
+        usual = deep if (self.bit_depth or bits) > 8 else shallow
         name = self.codec or (with_alpha[0] if with_alpha and self.crf is None else usual)
         codec = CODECS[name]
         if name not in usable:

@@ -93,7 +93,7 @@ def _copy(output: OutputContainer, stream: Any) -> tuple[Any, Carrier]:
 def _encode_audio(output: OutputContainer, reader: VideoReader, stream: Any) -> tuple[Any, Carrier]:
     encoder = "libopus" if output.format.name == "webm" else "aac"
     channels = min(stream.channels, 8)
-    rate = stream.rate if stream.rate in (av.Codec(encoder, "w").audio_rates or ()) else 48000
+    rate = stream.rate if encoder == "aac" and stream.rate in (av.Codec("aac", "w").audio_rates or ()) else 48000
     track: Any = output.add_stream(encoder, rate, layout=_LAYOUTS[channels])
     track.bit_rate = min(128_000, 4 * rate) * channels
 

@@ -1,7 +1,7 @@
 """Opening and decoding a video file."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from av.stream import Disposition
 from av.video.reformatter import Interpolation, VideoReformatter
 
 from lutbench.errors import LutbenchError
+from lutbench.media.clock import Clock
 from lutbench.media.files import StrPath, existing_file
 from lutbench.media.picture import MAX_SIDE
 from lutbench.media.truncation import is_truncated
@@ -17,6 +18,7 @@ from lutbench.media.video_format import VideoFormat, format_of
 
 # Playlists and scripts (HLS, concat) are left out: they make FFmpeg open whatever they name.
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mxf,flv,asf,gif,yuv4mpegpipe,ogg,dv,nut,ivf"
+_RESTARTING_CLOCKS = ("mpegts", "mpeg")
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 
 PacketSink = Callable[[av.Packet], None]
@@ -64,6 +66,7 @@ class VideoReader:
             raise
         self.stream.codec_context.thread_type = "AUTO"
         self.stream.codec_context.thread_count = threads
+        self._clock = Clock()
         self.time_base = Fraction(self.stream.time_base or 1)
         self.rate = Fraction(self.stream.average_rate or self.stream.guessed_rate or 25)
 
@@ -140,14 +143,17 @@ class VideoReader:
             yield conform(frame)
 
     def _decode(self, on_other_packet: PacketSink | None) -> Iterator[av.VideoFrame]:
+        started = False
         for packet in self._packets(everything=on_other_packet is not None):
             if packet.stream.index == self.stream.index:
-                with self.errors():
-                    decoded = packet.decode()
-                for frame in decoded:
-                    if frame.is_corrupt:
-                        raise LutbenchError(f"{self.path}: the video is damaged at {frame.time or 0:.2f} s")
-                    yield frame
+                # A capture may begin between keyframes. Those frames need pictures that it lacks.
+                started = started or packet.is_keyframe
+                with self.errors() if started else suppress(av.InvalidDataError):
+                    for frame in packet.decode():
+                        if not frame.is_corrupt:
+                            yield frame
+                        elif started:
+                            raise LutbenchError(f"{self.path}: the video is damaged at {frame.time or 0:.2f} s")
             elif on_other_packet and packet.size:
                 on_other_packet(packet)
 
@@ -157,6 +163,8 @@ class VideoReader:
                 # In a transport stream this flag also marks harmless joins, so the decoder judges those.
                 if packet.is_corrupt and self.container.format.name != "mpegts":
                     raise LutbenchError(f"{self.path}: the video is damaged or truncated")
+                if self.container.format.name in _RESTARTING_CLOCKS:
+                    self._clock.continue_with(packet)
                 yield packet
 
     def index(self) -> tuple[list[int], list[int]]:
@@ -171,7 +179,12 @@ class VideoReader:
             if packet.size and keys and not packet.is_discard:
                 shown.append(packet.pts)
         times, key_times = ([t for t in stamps if t is not None] for stamps in (shown, keys))
-        if not key_times or len(set(times)) < len(shown) or self.container.format.name == "avi":
+        if (
+            not key_times
+            or len(set(times)) < len(shown)
+            or self.container.format.name == "avi"
+            or self._clock.restarted
+        ):
             return list(range(len(shown))), []
         # Frames shown before the first keyframe depend on pictures that are not in the file.
         return sorted(time for time in times if time >= key_times[0]), key_times

@@ -174,6 +174,8 @@ def open_writer(
     codec = options.codec_for(path, source.bits, source.has_alpha)
     if source.has_alpha and not CODECS[codec].has_alpha:
         log.warning("%s: %s has no transparency; ProRes (.mov) and FFV1 (.mkv) keep it", path, codec)
+    if source.bits > 8 and CODECS[codec].depths == (8,) and not options.bit_depth:
+        log.warning("%s: %s is written with 8 bits; av1 and hevc keep 10", path, codec)
     with atomic_output(path) as partial:
         output = av.open(f"file:{partial.absolute()}", "w", format=VIDEO_CONTAINERS[path.suffix.lower()])
         try:

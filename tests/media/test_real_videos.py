@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from lutbench.media import open_frames
 from tests.media.tools import ACCURATE, ffmpeg, probe, psnr, raw, times
 
 FULL = bool(os.environ.get("LUTBENCH_FULL_CLIPS"))
@@ -78,3 +79,19 @@ def test_film_luts_match_ffmpeg(name, shared, apply, tmp_path, record_property):
     score = psnr(raw(tmp_path / "out.mkv", **stored), expected, 1023 if "10" in pix_fmt else 255)
     record_property("psnr", score)
     assert score >= (30 if name.startswith("formats") else 45)
+
+
+@pytest.mark.parametrize("name", ["daylight/camel", "dark/dark2", "formats/bt709_full_range", "formats/hdr10-av1"])
+def test_an_identity_lut_shifts_nothing(name, shared, apply, tmp_path):
+    source = first_frames(shared / "videos" / f"{name}.mp4", 1, tmp_path)
+    apply(source, tmp_path / "out.mkv", "--codec", "ffv1")
+    pix_fmt = yuv_to_rgb_and_back(main_stream(probe(source)))[2]
+    before, after = (
+        raw(path, "-vf", "scale=flags=neighbor:in_range=pc:out_range=pc", pix_fmt=pix_fmt.replace("420", "444"))
+        .astype(int)
+        .reshape(len(open_frames(source)), 3, -1)
+        for path in (source, tmp_path / "out.mkv")
+    )
+    rgb = np.stack(list(open_frames(source))).reshape(len(before), -1, 3)
+    in_gamut = (rgb.min(axis=2) > 0) & (rgb.max(axis=2) < np.iinfo(rgb.dtype).max)
+    assert np.abs((after - before).transpose(0, 2, 1)[in_gamut].mean(axis=0)).max() < 0.5

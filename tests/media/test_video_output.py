@@ -267,3 +267,43 @@ def test_folder_of_frames_to_video(clip, apply, tmp_path):
     (stream,) = probe(tmp_path / "out.mp4")["video"]
     assert (stream["r_frame_rate"], stream["pix_fmt"], stream["color_space"]) == ("30000/1001", "yuv420p", "bt709")
     assert psnr(shown(tmp_path / "out.mp4"), frames) > 26
+
+
+@pytest.mark.parametrize("size", ["96x64", "95x65"])
+def test_webm_keeps_ten_bits(size, apply, tmp_path):
+    source = make(tmp_path / "in.mkv", "-s", size, "-pix_fmt", "yuv420p10le", "-c:v", "ffv1", source=SMOOTH)
+    assert "Svt" not in apply(source, tmp_path / "out.webm").err
+    (stream,) = probe(tmp_path / "out.webm")["video"]
+    assert (stream["codec_name"], stream["pix_fmt"]) == ("av1", "yuv420p10le")
+    assert psnr(shown(tmp_path / "out.webm"), shown(source)) > 38
+
+
+def test_joined_recordings_play_one_after_the_other(apply, tmp_path):
+    long_sound = ["-f", "lavfi", "-i", "sine=r=48000:d=2"]
+    part = make(tmp_path / "part.ts", *long_sound, "-c:v", "libx264", "-c:a", "aac", source="testsrc2=s=64x48:d=2")
+    (tmp_path / "joined.ts").write_bytes(part.read_bytes() * 2)
+    apply(tmp_path / "joined.ts", tmp_path / "out.mp4")
+    found = probe(tmp_path / "out.mp4")
+    picture, sound = (np.array(times(found[kind][0]), float) for kind in ("video", "audio"))
+    assert np.diff(picture) == pytest.approx([0.04] * 99, abs=0.035)
+    assert sound[len(sound) // 2 + 20] - picture[50] == pytest.approx(sound[20] - picture[0], abs=1e-3)
+
+
+def test_a_capture_that_starts_between_keyframes(apply, tmp_path):
+    whole = make(tmp_path / "whole.ts", "-c:v", "libx264", "-g", 25, source="testsrc2=s=96x64:d=3").read_bytes()
+    (tmp_path / "late.ts").write_bytes(whole[len(whole) // 188 // 6 * 188 :])
+    apply(tmp_path / "late.ts", tmp_path / "out.mp4")
+    assert len(times(probe(tmp_path / "out.mp4")["video"][0])) == 50
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm"])
+def test_sound_stays_in_step_in_a_trimmed_clip(suffix, apply, tmp_path):
+    beep_at_two = ["-f", "lavfi", "-i", r"aevalsrc=gte(t\,2)*sin(2000*t):d=3:s=48000"]
+    whole = make(tmp_path / "whole.mp4", *beep_at_two, "-g", 25, source="testsrc2=s=64x48:d=3")
+    ffmpeg("-ss", 1.32, "-i", whole, "-c", "copy", tmp_path / "trimmed.mp4")
+    output = tmp_path / f"out{suffix}"
+    apply(tmp_path / "trimmed.mp4", output)
+    on_the_clock = "aresample=async=1:first_pts=0:min_hard_comp=0.001"
+    sound = np.frombuffer(ffmpeg("-copyts", "-i", output, "-af", on_the_clock, "-f", "f32le", "-"), "f4")
+    assert times(probe(output)["video"][0])[0] == 0
+    assert np.argmax(sound > 0.3) / 48000 == pytest.approx(0.68, abs=0.002)
