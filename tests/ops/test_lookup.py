@@ -127,6 +127,17 @@ def test_gradcheck(device, grid, extrapolate):
     assert torch.autograd.gradcheck(compiled, (*leaves, extrapolate), fast_mode=True, nondet_tol=1e-12)
 
 
+def test_cuda_runs_on_the_current_stream_with_64_bit_offsets():
+    device = "cuda"
+    if not torch.cuda.is_available() or torch.cuda.mem_get_info()[0] < 8e9:
+        pytest.skip("needs a GPU with 8 GB free")
+    table = operands((5, 5, 5), (), tables=1, device=device)[1]
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        x = torch.randint(256, (1, 3, 2**30 + 5), dtype=torch.uint8, device=device)
+        assert torch.equal(compiled(x, table)[..., -1000:], compiled(x[..., -1000:].clone(), table))
+
+
 def test_second_derivatives():
     leaves = [t.requires_grad_() for t in operands((3, 3, 3), (4,), dtype=torch.float64)]
     assert torch.autograd.gradgradcheck(compiled, leaves, fast_mode=True)

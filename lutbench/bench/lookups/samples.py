@@ -12,7 +12,14 @@ PHOTOS = (("astronaut.png", "coffee.png"), ("motorcycle_left.png", "chelsea.png"
 GRAIN = 1.5 / 255
 
 
-def natural(width: int, height: int, image: Path | None = None) -> np.ndarray:
+def frame(content: str, width: int, height: int, image: Path | None = None) -> np.ndarray:
+    """Noise is the worst case for caches; a dark frame, which falls in few cells, is the worst for gradients."""
+    if content == "noise":
+        return np.random.default_rng(0).random((height, width, 3), np.float32)
+    return _natural(width, height, image) / (16 if content == "dark" else 1)
+
+
+def _natural(width: int, height: int, image: Path | None) -> np.ndarray:
     """An image resized, or four of scikit-image's photos. Enlarging alone would be too kind to caches."""
     if image:
         return _resized(image, width, height)
@@ -20,10 +27,6 @@ def natural(width: int, height: int, image: Path | None = None) -> np.ndarray:
     rows = [np.hstack([_resized(folder / name, width // 2, height // 2) for name in row]) for row in PHOTOS]
     grain = np.random.default_rng(0).standard_normal((height, width, 3), np.float32)
     return (np.vstack(rows) + GRAIN * grain).clip(0, 1)
-
-
-def noise(width: int, height: int) -> np.ndarray:
-    return np.random.default_rng(0).random((height, width, 3), np.float32)
 
 
 def grade(path: Path | None = None) -> LUT:

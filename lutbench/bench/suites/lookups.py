@@ -28,7 +28,7 @@ PATIENCE = 3.0
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sizes", nargs="+", choices=[*SIZES, "all"], default=["4K"], help="(default: 4K)")
     parser.add_argument("--jobs", nargs="+", choices=ARRAY_JOBS + TENSOR_JOBS, help="(default: all)")
-    parser.add_argument("--frames", nargs="+", choices=["natural", "noise"], default=["natural"])
+    parser.add_argument("--frames", nargs="+", choices=["natural", "dark", "noise"], default=["natural"])
     parser.add_argument("--image", type=Path, help="the natural frame (default: four photos, with grain)")
     parser.add_argument("--lut", type=Path, help="a LUT file (default: a synthetic grade)")
     parser.add_argument("--device", default="cpu", help="for the torch jobs (default: cpu)")
@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> Iterator[Comparison]:
     lut = samples.grade(options.lut)
     lut.write(options.scratch / "grade.cube")
     for size, content in itertools.product(SIZES if "all" in options.sizes else options.sizes, options.frames):
-        frame = samples.noise(*SIZES[size]) if content == "noise" else samples.natural(*SIZES[size], options.image)
+        frame = samples.frame(content, *SIZES[size], options.image)
         for name in jobs:
             if name in ARRAY_JOBS:
                 job = arrays.job(name, frame, lut, options.scratch / "grade.cube", options.threads)
