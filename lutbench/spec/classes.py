@@ -65,9 +65,13 @@ def name_of(cls: type[Plugin]) -> str:
     return f"{cls.__module__}.{cls.__name__}"
 
 
-@functools.cache
 def parameters(cls: type) -> dict[str, inspect.Parameter]:
     """The constructor's arguments with evaluated annotations; `**kwargs` stands for its parent's."""
+    return _parameters(cls)
+
+
+@functools.cache
+def _parameters(cls: type) -> dict[str, inspect.Parameter]:
     found: dict[str, inspect.Parameter] = {}
     for owner in cls.__mro__:
         if not issubclass(owner, Plugin) or "__init__" not in vars(owner):

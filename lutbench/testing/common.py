@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 import safetensors.torch
@@ -114,7 +114,7 @@ def check_gradients(module: nn.Module, results: Sequence[Tensor], inputs: Sequen
     return [gradient for gradient in gradients if gradient is not None]
 
 
-def check_module(module: Any, run: Run, cases: dict[str, Sequence[Tensor]], learnt_inputs: int = 0) -> None:
+def check_module(module: Any, run: Run, cases: Mapping[str, Sequence[Tensor]], learnt_inputs: int = 0) -> None:
     """What holds for every part of a network. The first case is a batch of ordinary clips.
 
     Results whose first axis is not the batch must have "shared" in their name. The first `learnt_inputs`

@@ -70,7 +70,7 @@ def check_loss(loss: Loss, record: Record | None = None) -> None:
             require_close(value_of(module, 2), value, "it grows with the batch: take a mean over the clips")
             described = spec.describe(module)
             described["init_args"]["weight"] = 0.125
-            lighter = spec.build(described, Loss)
+            lighter = spec.build(described, type(module))
             lighter.load_state_dict(module.state_dict())
             require(lighter.weight == 0.125, "it must pass weight on to Loss.__init__")
             require_close(value_of(lighter), value, "it applies its own weight, which would then count twice")

@@ -6,6 +6,7 @@ import pytest
 import torch
 import yaml
 
+from lutbench.media import read_rgb
 from lutbench.testing import write_pairs
 from tests.fake_packages import GENERATOR, LOSS, site  # noqa: F401
 
@@ -91,6 +92,15 @@ def test_enhancing_does_without_the_losses_package(cli, fit, site, tmp_path):
     site.uninstall("loss-pack")
     cli(*uses(checkpoint)[1])
     assert (tmp_path / "out.png").is_file()
+
+
+def test_a_generator_without_weights_is_a_stylize_method(cli, site, tmp_path):
+    code = GENERATOR.format(name="Negative").replace("torch.nn.Parameter(", "(1 - ")
+    site.install("negative-pack", code, generators="Negative")
+    write_pairs(tmp_path / "dark", tmp_path / "bright", ["1.png"])
+    photo, output = tmp_path / "dark/1.png", tmp_path / "out.png"
+    cli("stylize", photo, output, "--style", tmp_path / "bright/1.png", "--method", "Negative")
+    assert abs(255 - read_rgb(photo).astype(int) - read_rgb(output)).max() <= 1
 
 
 def test_a_local_class_trains_and_its_checkpoint_needs_trust(cli, fit, tmp_path, monkeypatch):

@@ -26,6 +26,12 @@ def test_lists_as_people_save_them(fivek, text):
     assert names(FiveK(fivek), "test") == ["a0005", "a0006"]
 
 
+def test_a_list_in_utf16_is_refused_as_such(fivek):
+    (fivek / "test.txt").write_text("a0005\n", "utf-16")
+    with pytest.raises(LutbenchError, match="not UTF-8"):
+        FiveK(fivek).clips("test")
+
+
 def test_zengs_two_training_lists(fivek):
     (fivek / "train.txt").unlink()
     (fivek / "train_input.txt").write_text("a0001\na0002\n")

@@ -90,8 +90,12 @@ class FiveK(Dataset):
         path = self.root / list_name
         if not path.is_file():
             raise LutbenchError(f"{self.root} has no {list_name}")
+        try:
+            lines = path.read_text("utf-8-sig").splitlines()
+        except UnicodeDecodeError as error:
+            raise LutbenchError(f"{path} is not UTF-8 text: save it again as that") from error
         names = set()
-        for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").splitlines(), 1):
+        for number, line in enumerate(lines, 1):
             if (entry := line.strip()) and not entry.startswith("#"):
                 name = entry if entry in sides[TARGETS] else Path(entry).stem
                 for folder in (folder for folder, photos in sides.items() if name not in photos):
