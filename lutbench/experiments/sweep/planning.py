@@ -1,11 +1,13 @@
 """Check every setting of a sweep before any run starts, and give each run its folder."""
 
 import hashlib
+import inspect
 import json
 import logging
 import multiprocessing
+import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -20,6 +22,8 @@ from lutbench.experiments.runs import DEFAULT_ROOT
 from lutbench.experiments.sweep import processes
 from lutbench.experiments.sweep.definition import Setting, Sweep
 from lutbench.experiments.sweep.run import Run
+from lutbench.registry import Plugin
+from lutbench.spec.classes import name_of
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +39,8 @@ class Plan:
 class _Checked:
     config: dict[str, Any]
     trains: bool
+    #: The source of the plugins that are not lutbench's own: their authors edit them between sweeps.
+    code: bytes
 
 
 def plan(sweep: Sweep, flags: Sequence[str]) -> Plan:
@@ -61,7 +67,7 @@ def plan(sweep: Sweep, flags: Sequence[str]) -> Plan:
 
 def _digest(setting: _Checked) -> str:
     identity = [what_is_trained(setting.config), setting.trains]
-    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode())
+    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode() + setting.code)
     if root := setting.config["data"]["init_args"].get("root"):
         digest.update(bytes(Path(root).resolve()))
     if checkpoint := setting.config.get("ckpt_path"):
@@ -119,4 +125,26 @@ def _check(setting: Setting, flags: Sequence[str], file: Path) -> _Checked | str
         return "it is listed under test_only, so it needs a ckpt_path"
     trains = trainable and not setting.test_only
     config |= {"name": setting.name, "test_after_fit": trains}
-    return _Checked(config | ({"ckpt_path": str(checkpoint.path)} if checkpoint else {}), trains)
+    if checkpoint:
+        config["ckpt_path"] = str(checkpoint.path)
+    files = sorted({file for name in _class_paths([config["model"], config["data"]]) for file in _source_files(name)})
+    return _Checked(config, trains, b"".join(Path(file).read_bytes() for file in files))
+
+
+def _class_paths(node: Any) -> Iterator[str]:
+    if isinstance(node, dict) and isinstance(node.get("class_path"), str):
+        yield node["class_path"]
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _class_paths(child)
+
+
+def _source_files(name: str) -> Iterator[str]:
+    """The files that define the imported plugin of this name and its parents, unless they are built in."""
+    classes: list[type[Plugin]] = [Plugin]
+    for cls in classes:
+        classes += cls.__subclasses__()
+        if cls.__name__ == re.split("[.:]", name)[-1] and name_of(cls) == name:
+            for parent in cls.__mro__:
+                if issubclass(parent, Plugin) and not parent.__module__.startswith("lutbench."):
+                    yield inspect.getfile(parent)

@@ -40,9 +40,12 @@ def run_on_slurm(runs: Sequence[Run], folder: Path, options: dict[str, Any]) -> 
         for job, run in list(waiting):
             if job.done():
                 waiting.remove((job, run))
+                if not run.log.exists():
+                    # The job failed before the run began, and only SLURM's own log says why.
+                    run.log.write_text(job.stderr() or f"job {job.job_id} ended as {job.state}", "utf-8")
                 yield run
         if waiting:
-            time.sleep(5)
+            time.sleep(2)
 
 
 class _Job:

@@ -1,0 +1,208 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import yaml
+from filelock import FileLock
+
+from lutbench.errors import LutbenchError
+from lutbench.experiments.results import read_results
+from lutbench.experiments.sweep.definition import read_sweep
+from lutbench.media import write_rgb
+
+GENERATOR = '''
+import os, pathlib, signal, time
+import torch
+from lutbench.generators import Generator, Prediction
+from lutbench.generators.base import identity_table
+
+class Gain(Generator):
+    """Notes each training step in steps.txt, and misbehaves on request."""
+
+    def __init__(self, start: float = 1.0, learns: bool = True, fault: str = ""):
+        super().__init__()
+        self.gain, self.fault, self.steps = torch.nn.Parameter(torch.tensor(start), learns), fault, 0
+
+    def forward(self, frames, style=None):
+        if self.training:
+            self.steps += 1
+            if self.fault == "raise":
+                raise RuntimeError("out of luck")
+            if self.fault == "die":
+                os.kill(os.getpid(), signal.SIGKILL)
+            if (os.environ["PL_GLOBAL_SEED"], self.steps) == ("1", 4) and pathlib.Path("stall").exists():
+                pathlib.Path("stall").rename("stalled")
+                time.sleep(600)
+            with open("steps.txt", "a") as file:
+                file.write(os.environ["PL_GLOBAL_SEED"])
+        return Prediction((identity_table(2) * self.gain).expand(len(frames), -1, -1, -1, -1))
+'''
+BASE = {
+    "model": {"class_path": "LUTModule", "generator": "gain.py:Gain", "losses": {"pixel": "MSE"}, "lr": 0.1},
+    "data": {"class_path": "Paired", "root": "pairs", "batch_size": 2, "crop": 8},
+    "trainer": {"max_steps": 4, "val_check_interval": 2, "check_val_every_n_epoch": None, "accelerator": "cpu"},
+}
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("gain.py").write_text(GENERATOR)
+    Path("base.yaml").write_text(yaml.safe_dump(BASE))
+    Path("steps.txt").touch()
+    rng = np.random.default_rng(0)
+    for split, name in [("train", 1), ("train", 2), ("train", 3), ("test", 4)]:
+        target = rng.integers(0, 256, (16, 16, 3), np.uint8)
+        write_rgb(f"pairs/{split}/target/{name}.png", target)
+        write_rgb(f"pairs/{split}/input/{name}.png", target // 2)
+
+
+def sweep_file(name="study", **content):
+    Path(f"{name}.yaml").write_text(yaml.safe_dump({"base": "base.yaml", **content}, sort_keys=False))
+    return f"{name}.yaml"
+
+
+def steps_taken():
+    """The seed of each training step since the last call."""
+    steps = Path("steps.txt").read_text()
+    Path("steps.txt").write_text("")
+    return steps
+
+
+def scores(folder):
+    return {(result.name, result.seed): result.scores for result in read_results([Path(folder)]).values()}
+
+
+def gains(folder):
+    states = (torch.load(path)["state_dict"] for path in sorted(Path(folder).rglob("last.ckpt")))
+    return [float(state["network.generator.gain"]) for state in states]
+
+
+def test_variants_and_grids_multiply():
+    variants = {"plain": None, 2: ["base.yaml", {"trainer.max_steps": 9}]}
+    sweep = read_sweep(sweep_file(variants=variants, grid={"model.lr": [0.5, 1]}, seeds=[3, 4]))
+    found = [(s.name, s.config["model"]["lr"], s.config["trainer"]["max_steps"]) for s in sweep.settings]
+    assert found == [("plain, lr=0.5", 0.5, 4), ("plain, lr=1", 1, 4), ("2, lr=0.5", 0.5, 9), ("2, lr=1", 1, 9)]
+    assert sweep.seeds == [3, 4]
+    assert len(read_sweep("study.yaml", only=["2"]).settings) == 2
+
+
+@pytest.mark.parametrize("name", ["table4", "table5"])
+@pytest.mark.parametrize("base", [[], ["wavelut/did"]])
+def test_the_rows_of_a_shipped_sweep_differ_only_in_the_model(name, base):
+    configs = [setting.config for setting in read_sweep(f"sweeps/{name}", base=base).settings]
+    assert len({repr(config.pop("model")) for config in configs}) == 5
+    assert all(config == configs[0] for config in configs)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ({"version": 2}, "sweep version 2"),
+        ({"seed": [1]}, "Did you mean 'seeds'"),
+        ({"seeds": 3}, "seeds must be a list"),
+        ({"seeds": [1, 1]}, "a seed twice"),
+        ({"variants": ["a"]}, "variants must hold"),
+        ({"variants": {"a": 3}}, "variant 'a' must be"),
+        ({"variants": {"a": {"model.losses.pixle": None}}}, "a: unknown loss to drop"),
+        ({"grid": {"model.lr": 0.1}}, "must list one or more"),
+        ({"grid": {"seed_everything": [1, 2]}}, "list seeds under"),
+        ({"grid": {f"axis{n}": list(range(10)) for n in range(9)}}, "the limit is 10,000"),
+        ({"test_only": ["a"]}, "unknown variant 'a'"),
+    ],
+)
+def test_a_bad_sweep_file_is_named(content, message):
+    with pytest.raises(LutbenchError, match=f"study.yaml: .*{message}"):
+        read_sweep(sweep_file(**content))
+
+
+def test_every_run_is_checked_before_any_starts(cli):
+    variants = {"good": None, "typo": {"model.generator.strat": 2}, "lost": {"data.root": "nowhere"}}
+    error = cli("sweep", sweep_file(variants=variants), status=1).err
+    assert "typo: model.generator: unknown gain.py:Gain argument 'strat'" in error
+    assert "lost: there is no folder nowhere" in error
+    assert not Path("runs").exists()
+
+
+def test_finished_runs_are_skipped_and_shared_but_a_changed_config_or_plugin_is_not(cli):
+    study = sweep_file(variants={"learned": None, "fixed": {"model.generator": {"start": 2.0, "learns": False}}})
+    assert [line.split()[3:5] for line in cli("sweep", study, "--dry_run").out.splitlines()] == [
+        ["fit", "new"],
+        ["test", "new"],
+    ]
+    assert not Path("runs").exists()
+    assert "| fixed | **" in cli("sweep", study, "--jobs", 2).out
+    assert steps_taken() == "0000"
+
+    cli("sweep", study, "--data.workers", 0)
+    cli("sweep", sweep_file("other", variants={"same": None}))
+    assert steps_taken() == ""
+    assert scores("runs/other") == {("same", 0): scores("runs/study")["learned", 0]}
+
+    cli("sweep", study, "--only", "learned", "--trainer.max_steps", 2)
+    assert steps_taken() == "00"
+
+    Path("gain.py").write_text(GENERATOR.replace("* self.gain", "* self.gain**2"))
+    assert "finished" not in cli("sweep", study, "--dry_run").out.split()
+    Path("gain.py").write_text(GENERATOR)
+
+    (checkpoint,) = Path("runs/other").glob("*/*/best.ckpt")
+    cli("sweep", sweep_file("again", variants={"tested": {"ckpt_path": str(checkpoint)}}, test_only=True))
+    assert (steps_taken(), scores("runs/again")["tested", 0]) == ("", scores("runs/other")["same", 0])
+
+
+def test_a_sweep_carries_on_past_failures_and_then_fails(cli):
+    variants = {fault: {"model.generator.fault": fault} for fault in ("raise", "die", "none")}
+    outcome = cli("sweep", sweep_file(variants=variants), status=1)
+    assert "raise, seed 0: FAILED (1 of 3): RuntimeError: out of luck" in outcome.err
+    assert "die, seed 0: FAILED (2 of 3): killed by signal 9" in outcome.err
+    assert "2 of 3 runs failed" in outcome.err
+    assert list(scores("runs")) == [("none", 0)]
+
+
+def test_a_killed_sweep_ends_as_an_uninterrupted_one_and_repeats_no_finished_run(cli):
+    study = sweep_file(seeds=[0, 1, 2])
+    cli("sweep", study, "--trainer.default_root_dir", "undisturbed")
+    assert steps_taken() == "000011112222"
+
+    Path("stall").touch()
+    with subprocess.Popen([sys.executable, "-m", "lutbench", "sweep", study]) as process:
+        while not Path("stalled").exists():
+            assert process.poll() is None
+            time.sleep(0.1)
+        process.kill()
+    (lock,) = Path("runs").glob("*/*/seed1*/.lock")
+    with FileLock(lock, timeout=120):  # The run ends with its sweep.
+        assert steps_taken() == "0000111"
+
+    states = [line.split()[4] for line in cli("sweep", study, "--dry_run").out.splitlines()]
+    assert states == ["finished", "interrupted", "new"]
+    cli("sweep", study)
+    assert steps_taken() == "112222"
+    assert scores("runs") == scores("undisturbed")
+    assert gains("runs") == gains("undisturbed")
+    assert len(set(gains("runs"))) == 3
+
+
+def test_slurm_gets_a_job_array_that_runs(cli, tmp_path, monkeypatch):
+    pytest.importorskip("submitit")
+    stand_ins = {
+        "sbatch": 'cp "$1" submitted.sh; SLURM_JOB_ID=7 bash "$1" &> job.log & echo Submitted batch job 7',
+        "srun": 'while [[ $1 == --* ]]; do [[ $1 == --unbuffered ]] || shift; shift; done; exec "$@"',
+        "sacct": "echo 'JobID|State|NodeList'; echo '7|RUNNING|here'",
+    }
+    for name, script in stand_ins.items():
+        Path(name).write_text(f"#!/bin/bash\n{script}\n")
+        Path(name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+
+    assert "slurm: Unavailable parameter" in cli("sweep", sweep_file(slurm={"queue": "a"}), "--slurm", status=1).err
+    cli("sweep", sweep_file(slurm={"partition": "short"}), "--slurm")
+    assert steps_taken() == "0000"
+    script = Path("submitted.sh").read_text()
+    assert all(f"#SBATCH --{line}\n" in script for line in ("partition=short", "time=1440", "gpus-per-node=1"))
