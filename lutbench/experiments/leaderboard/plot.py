@@ -20,6 +20,10 @@ def quality_against_speed(table: Table, column: Column) -> str:
         return ""
     unchanged = [mean for row, mean in ranked if row.kind == "unchanged"]
     heights = [mean + sign * spread for _, mean, spread, _ in points for sign in (-1, 1)]
+    # An input that scores far from every method would squeeze them all into a sliver.
+    reach = 2 * (max(heights) - min(heights)) or math.inf
+    distant = [mean for mean in unchanged if not min(heights) - reach <= mean <= max(heights) + reach]
+    unchanged = [] if distant else unchanged
     y_ticks = _linear_ticks(min(heights + unchanged), max(heights + unchanged))
     x_ticks = _log_ticks(min(ms for *_, ms in points), max(ms for *_, ms in points))
     y = _scale(y_ticks[0], y_ticks[-1], _BOTTOM, _TOP)
@@ -33,6 +37,9 @@ def quality_against_speed(table: Table, column: Column) -> str:
         parts += [_line("grid", at, _TOP, at, _BOTTOM), _text("middle", at, _BOTTOM + 14, f"{tick:g}")]
     parts.append(_text("middle", (_LEFT + _RIGHT) / 2, _BOTTOM + 34, "ms per frame (log scale)"))
     parts.append(f'<g transform="rotate(-90)">{_text("middle", -(_TOP + _BOTTOM) / 2, 10, heading(table, column))}</g>')
+    for mean in distant:
+        at = _BOTTOM - 10 if mean < min(heights) else _TOP + 10
+        parts.append(_text("start", _LEFT + 6, at, f"unchanged input: {mean:.4g}, off the scale"))
     for mean in unchanged:
         parts += [
             _line("input", _LEFT, y(mean), _RIGHT, y(mean)),

@@ -29,21 +29,22 @@ def as_latex(tables: list[Table]) -> str:
     def text(plain: str) -> str:
         return latex(plain).translate(_LATEX_SYMBOLS)
 
-    lines = [r"% Needs \usepackage{booktabs}."]
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     for layout in map(lay_out, tables):
         body = [[rf"\textbf{{{text(e.text)}}}" if e.best else text(e.text) for e in row] for row in layout.body]
         lines += [
             r"\begin{table*}",
             r"\centering\small",
             rf"\caption{{{text(f'{layout.title}. {layout.subtitle}')}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'r' * (len(layout.header) - 1)}}}",
             r"\toprule",
             " & ".join(map(text, layout.header)) + r" \\",
             r"\midrule",
             *(" & ".join(row) + r" \\" for row in body),
             r"\bottomrule",
-            r"\end{tabular}",
-            rf"\par\smallskip\footnotesize {text(' '.join([KEY, *layout.notes]))}",
+            r"\end{tabular}}",
+            rf"\par\smallskip\raggedright\footnotesize {text(' '.join([KEY, *layout.notes]))}",
             r"\end{table*}",
             "",
         ]
