@@ -3,7 +3,7 @@
 A flow is `(2, H, W)`: how far right and down, in pixels, each point of the first frame lies in the second.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -30,7 +30,7 @@ class DIS(nn.Module):
         one, other = (cv2.convertScaleAbs(grey, alpha=gain) for grey in greys)
 
         def flow(start: np.ndarray, end: np.ndarray) -> Tensor:
-            estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+            estimator: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
             if min(start.shape) <= 512:
                 # The preset stops at half size, and in small frames its errors would pass for flicker.
                 estimator.setFinestScale(0)

@@ -125,7 +125,7 @@ class SDSD(_PairedSequences):
         return [f"{part}-pair{number}" for part in self.parts for number in SDSD_TEST[part].split()]
 
     def find_pairs(self) -> Pairs:
-        pairs = {}
+        pairs: Pairs = {}
         for part in self.parts:
             names = f"{part}_np", f"{part}_png", part
             folder = self.root if self.root.resolve().name.lower() in names else subfolder(self.root, *names)

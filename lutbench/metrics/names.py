@@ -28,7 +28,7 @@ def _find(name: str) -> Choice:
     entries = registry.entries("metrics")
     for entry in entries:
         if entry.name.lower() == wanted.replace("_", ""):
-            return registry.find("metrics", entry.name).load(Metric), {}
+            return registry.find("metrics", entry.name).load(Metric), {}  # type: ignore[type-abstract]
     known = []
     for key, choice in _keys(entries):
         if key.lower() == wanted:
@@ -40,7 +40,7 @@ def _find(name: str) -> Choice:
 def _keys(entries: list[registry.Entry]) -> Iterator[tuple[str, Choice]]:
     for entry in entries:
         try:
-            cls = entry.load(Metric)
+            cls = entry.load(Metric)  # type: ignore[type-abstract]
         except LutbenchError as error:
             log.warning("%s", error)
             continue

@@ -17,8 +17,8 @@ def normalise(image: np.ndarray, *, zero_padding: bool) -> tuple[np.ndarray, np.
 
     border = cv2.BORDER_CONSTANT if zero_padding else cv2.BORDER_REPLICATE
     taps = cv2.getGaussianKernel(7, 7 / 6)
-    mean = cv2.sepFilter2D(image, -1, taps, taps, borderType=border)
-    variance = cv2.sepFilter2D(image * image, -1, taps, taps, borderType=border)
+    mean: np.ndarray = cv2.sepFilter2D(image, -1, taps, taps, borderType=border)
+    variance: np.ndarray = cv2.sepFilter2D(image * image, -1, taps, taps, borderType=border)
     variance -= mean * mean
     deviation = np.sqrt(np.abs(variance, dtype=np.float32))
     # Where the picture is flat only rounding error remains, yet the fits count coefficients by sign.
