@@ -22,7 +22,7 @@ def to_dtype(values: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     if dtype.kind == "f":
         return unit.astype(dtype, copy=False)
     # fmax, unlike clip, turns NaN into 0.
-    return (np.fmin(np.fmax(unit, 0), 1) * np.float32(np.iinfo(dtype).max) + np.float32(0.5)).astype(dtype)
+    return (np.fmin(np.fmax(unit, 0), 1) * np.float32(np.iinfo(dtype.name).max) + np.float32(0.5)).astype(dtype)
 
 
 def lattice(size: int) -> np.ndarray:

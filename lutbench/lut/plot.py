@@ -20,7 +20,8 @@ def plot_lut(lut: ColourMap, path: StrPath) -> None:
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise LutbenchError(f"{path}: {unknown('picture type', Path(path).suffix, _SUFFIXES)}")
     figure = Figure(figsize=(11, 8.5), dpi=110, layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=[3, 2])
+    grid = figure.add_gridspec(2, 1, height_ratios=[3, 2])
+    top, bottom = map(figure.add_subfigure, (grid[0], grid[1]))
     cubes = top.subplots(1, 2, subplot_kw={"projection": "3d"})
     _draw_cube(cubes[0], lattice(13), "Input colours")
     _draw_cube(cubes[1], lut.sample(13), "Where the LUT puts them")

@@ -33,7 +33,7 @@ def output_format(source: VideoFormat, codec: str, options: Options) -> VideoFor
 def encoder_options(target: VideoFormat, codec: str, options: Options) -> dict[str, str]:
     crf = CODECS[codec].default_crf if options.crf is None else options.crf
     preset = options.preset or DEFAULT_PRESET
-    settings = {} if target.chroma == "444" else {"chroma_sample_location": target.siting}
+    settings: dict[str, str] = {} if target.chroma == "444" else {"chroma_sample_location": target.siting}
     if target.field_order:
         settings["field_order"] = {"tff": "tt", "bff": "bb"}[target.field_order]
         settings |= {"flags": "+ildct+ilme"} if codec in ("h264", "prores") else {}

@@ -28,6 +28,7 @@ class Picture:
 
     def in_srgb(self) -> "Picture":
         """The picture as an sRGB screen shows it; itself if it is sRGB already."""
+        lookup: ColourMap | None
         if self.transfer in hdr.HDR_NAMES:
             lookup = sdr_lookup(self.transfer, self.primaries)
         else:

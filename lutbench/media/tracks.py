@@ -22,8 +22,10 @@ _PLAYABLE_AUDIO = {
 }
 _TEXT_CODEC = {"mp4": "mov_text", "mov": "mov_text", "matroska": "subrip", "webm": "webvtt"}
 _LAYOUTS = {1: "mono", 2: "stereo", 3: "3.0", 4: "quad", 5: "5.0", 6: "5.1", 7: "6.1", 8: "7.1"}
-_STALE_TAGS = ("encoder", "major_brand", "minor_version", "compatible_brands", "vendor_id", "duration")
-_STALE_TAGS += ("bps", "number_of_", "_statistics_", "alpha_mode")
+_STALE_TAGS = (
+    *("encoder", "major_brand", "minor_version", "compatible_brands", "vendor_id"),
+    *("duration", "bps", "number_of_", "_statistics_", "alpha_mode"),
+)
 
 
 def lasting_tags(metadata: dict[str, str]) -> dict[str, str]:

@@ -3,11 +3,12 @@
 import functools
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
 import av
 import numpy as np
 from av.video.reformatter import Interpolation
+from numpy.typing import DTypeLike
 
 from lutbench.colour import hdr, yuv
 from lutbench.media.orientation import Orientation
@@ -78,14 +79,17 @@ class VideoFormat:
 
     def planes(self, frame: av.VideoFrame) -> list[np.ndarray]:
         """Writable views of a frame of this format."""
-        rows = (np.frombuffer(p, self.dtype).reshape(p.height, -1)[:, : p.width] for p in frame.planes)
-        return list(rows)
+        return [_samples(plane, self.dtype) for plane in frame.planes]
 
     def new_frame(self) -> av.VideoFrame:
         frame = av.VideoFrame(self.width, self.height, self.pixel_format)
         frame.colorspace, frame.color_range = self.matrix, self.color_range
         frame.color_primaries, frame.color_trc = self.primaries, self.transfer
         return frame
+
+
+def _samples(plane: Any, dtype: DTypeLike = np.uint8) -> np.ndarray:
+    return np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width]
 
 
 def format_of(frame: av.VideoFrame, stream: av.VideoStream) -> VideoFormat:
@@ -134,7 +138,7 @@ def _siting(frame: av.VideoFrame) -> Siting:
     probe = frame.reformat(18, 14, "yuv420p", interpolation=Interpolation.POINT, threads=1)
     if probe is frame:
         return "left"
-    dot = np.frombuffer(probe.planes[1], np.uint8).reshape(7, -1)
+    dot = _samples(probe.planes[1])
     dot[:] = 64
     dot[3, 3] = 192
     spread = probe.reformat(format="yuv444p", threads=1).to_ndarray()[1]
@@ -146,7 +150,7 @@ def _siting(frame: av.VideoFrame) -> Siting:
 def _field_order(frame: av.VideoFrame) -> Literal["tff", "bff"]:
     """Streams often misstate this, and PyAV hides the frame's flag: see which field a filter gives first."""
     probe = frame.reformat(4, 4, "gray", threads=1)
-    np.frombuffer(probe.planes[0], np.uint8).reshape(4, -1)[:] = [[0], [1], [0], [1]]
+    _samples(probe.planes[0])[:] = [[0], [1], [0], [1]]
     graph = av.filter.Graph()
     source = graph.add("buffer", "video_size=4x4:pix_fmt=gray:time_base=1")
     graph.link_nodes(source, graph.add("separatefields"), graph.add("buffersink")).configure()

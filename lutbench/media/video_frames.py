@@ -67,7 +67,7 @@ class VideoFrames(Frames):
         if not keys:
             return int(seconds * self.rate + 1e-6)
         tick = times[0] + (seconds + 5e-4) / self.time_base  # times are typed to the millisecond
-        return bisect.bisect_right([*times, times[-1] + 1 / (self.rate * self.time_base)], tick) - 1
+        return bisect.bisect_right([*times, times[-1] + float(1 / (self.rate * self.time_base))], tick) - 1
 
     def thumbnails(self, size: tuple[int, int], every: int, rate: Fraction) -> Iterator[Thumbnail]:
         from lutbench.media.convert import to_rgb

@@ -102,7 +102,8 @@ class VideoWriter:
         self._stream.disposition = reader.stream.disposition.value
         self.output.set_chapters(reader.container.chapters())
         # The muxer makes a timecode track from this tag.
-        for holder in (reader.stream, reader.container, *reader.container.streams.data):
+        holders: list[Any] = [reader.stream, reader.container, *reader.container.streams.data]
+        for holder in holders:
             if timecode := holder.metadata.get("timecode") or holder.metadata.get("TIMECODE"):
                 self._stream.metadata["timecode"] = timecode
                 break
@@ -136,7 +137,7 @@ class VideoWriter:
 
             rgb, picture = picture, self.blank_frame()
             from_rgb(rgb, picture, self.format)
-        if self.format.has_alpha:
+        if self.format.has_alpha and stamp.alpha is not None:
             scale = np.float32((2**self.format.bits - 1) / (2**self.source.bits - 1))
             self.format.planes(picture)[3][:] = stamp.alpha * scale + 0.5
         picture.pts, picture.time_base = stamp.pts, self.time_base
