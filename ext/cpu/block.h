@@ -38,7 +38,9 @@ struct Floats {
         if (Channels == 3 && packed()) unpack_rgb(stored, channels);
     }
 
+    template <int Channels = 3>
     INLINE void set(int pixel, const Lanes* channels) const {
+        if (Channels == 4) write(at(pixel, 3), channels[3]);
         Lanes stored[3] = {channels[0], channels[1], channels[2]};
         if (packed()) pack_rgb(channels, stored);
         set_as_stored(pixel, stored);
@@ -113,6 +115,13 @@ INLINE Floats floats_of(const View& view, Span span, Block& spare, bool past_cac
     return {data, view.channel_stride, past_cache && uintptr_t(data) % 64 == 0 && (packed || view.channel_stride % 16 == 0)};
 }
 
+template <int Channels>
+INLINE Floats fetch(const View& view, Span span, Block& spare) {
+    const Floats floats = floats_of<Channels>(view, span, spare, false);
+    if (!floats.in_frame) load<Channels>(view, span, spare);
+    return floats;
+}
+
 // Calls use(span) over [begin, end), which counts pixels through consecutive samples of `pixels` each.
 template <class F>
 INLINE void each_span(int64_t begin, int64_t end, int64_t pixels, F use) {
@@ -140,8 +149,7 @@ INLINE void map_pixels(const View& x, const View& y, int64_t begin, int64_t end,
     while (past_cache && aligned < std::min(end, begin + 16) && address() % 64) ++aligned;
     for (const auto& range : {std::pair(begin, aligned), std::pair(aligned, end)}) {
         each_span(range.first, range.second, pixels, [&](Span span) {
-            const Floats from = floats_of<Channels>(x, span, block, false), to = floats_of<3>(y, span, block, past_cache);
-            if (!from.in_frame) load<Channels>(x, span, block);
+            const Floats from = fetch<Channels>(x, span, block), to = floats_of<3>(y, span, block, past_cache);
             look_up(from, to);
             if (!to.in_frame) store<3>(y, span, block);
         });

@@ -80,21 +80,27 @@ inline void interpolate_curves(const float* curves, int64_t size, const Floats& 
     }
 }
 
-// Replaces `x` by its gradient. `sums`, unless null, is [channel, point, 2]: each segment's share for its two
-// ends, kept apart because a store that half overlaps the next load stalls it.
-inline void curve_gradients(const float* curves, int64_t size, const Block& grad_y, int count, Block& x, float* sums) {
+// `sums`, unless null, is [channel, point, 2]: each segment's share for its two ends, kept apart because a
+// store that half overlaps the next load stalls it.
+inline void curve_gradients(const float* curves, int64_t size, const Floats x, const Floats grad_y, const Floats grad_x, int count, float* sums) {
     const AxisLanes axis = Axis<float>(size, false);
     const Segments on(size, x);
-    for (int c = 0; c < 3; ++c) {
-        for (int i = 0; i < BLOCK; i += LANES) {
+    Block amounts;
+    for (int i = 0; i < BLOCK; i += LANES) {
+        Lanes values[3], weights[3];
+        x.prefetch(i), grad_y.prefetch(i), grad_x.prefetch(i);
+        x.get(i, values), grad_y.get(i, weights);
+        for (int c = 0; c < 3; ++c) {
             const Halves ends = segment_ends(curves + c * size, on.index[c] + i);
-            write(x[c] + i, read(grad_y[c] + i) * (ends.upper - ends.lower) * axis.rate(read(x[c] + i)));
+            values[c] = weights[c] * (ends.upper - ends.lower) * axis.rate(values[c]);
+            write(amounts[c] + i, weights[c]);
         }
+        grad_x.set(i, values);
     }
     for (int i = 0; sums && i < count; ++i) {
         for (int c = 0; c < 3; ++c) {
             float* ends = sums + 2 * (c * size + on.index[c][i]);
-            const float amount = grad_y[c][i], fraction = on.fraction[c][i];
+            const float amount = amounts[c][i], fraction = on.fraction[c][i];
             ends[0] += amount * (1 - fraction), ends[1] += amount * fraction;
         }
     }

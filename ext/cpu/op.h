@@ -78,20 +78,19 @@ void unpack(const float* __restrict sums, int64_t entries, int64_t begin, int64_
 
 template <int Axes>
 void backward_range(const Job& job, const float* table, const Cube& cube, int64_t begin, int64_t end, float* sums) {
-    Block x{}, grad_y{};
+    constexpr int INPUTS = Shape<Axes>::inputs;
+    Block spare{}, spare_grad{};
     each_span(begin, end, job.pixels, [&](Span span) {
-        load<Shape<Axes>::inputs>(job.x, span, x);
-        load<3>(job.y, span, grad_y);
+        const Floats x = fetch<INPUTS>(job.x, span, spare), grad_y = fetch<3>(job.y, span, spare_grad);
+        const Floats grad_x = job.grad_x.data ? floats_of<INPUTS>(job.grad_x, span, spare, false) : spare;
         if constexpr (Axes == 1) {
-            curve_gradients(table, job.size, grad_y, span.count, x, sums);
+            curve_gradients(table, job.size, x, grad_y, grad_x, span.count, sums);
         } else {
             const Cells<Axes> cells(cube, x);
-            Quads grad_quads;
-            grad_quads.from(grad_y);
-            if (sums) add_table_gradient(cube, cells, grad_quads, span.count, sums);
-            if (job.grad_x.data) input_gradient(cube, cells, grad_quads, x);
+            if (sums) add_table_gradient(cube, cells, x, grad_y, span.count, sums);
+            if (job.grad_x.data) input_gradient(cube, cells, x, grad_y, grad_x);
         }
-        if (job.grad_x.data) store<Shape<Axes>::inputs>(job.grad_x, span, x);
+        if (job.grad_x.data && !grad_x.in_frame) store<INPUTS>(job.grad_x, span, spare);
     });
 }
 

@@ -55,7 +55,7 @@ def _call(operator: Operator, x: Tensor, table: Tensor, backward: bool) -> Calla
         return lambda: operator(x, table)
     # At exactly 0 and 1, grid_sample's gradient is that of the far side of the edge.
     leaves = x.clamp(1e-3, 1 - 1e-3).requires_grad_(), table.detach().requires_grad_()
-    grad_y = torch.full_like(x[:, :3], 1e-3)
+    grad_y = 0.01 * torch.randn(x[:, :3].shape, generator=torch.Generator().manual_seed(0)).to(x)
 
     def step() -> tuple[Tensor, ...]:
         y = operator(*leaves)
