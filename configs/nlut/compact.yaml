@@ -22,6 +22,19 @@ model:
       spots: {class_path: Spots, init_args: {weight: 20}}
       smooth: {class_path: Smoothness, init_args: {weight: 30, of: table, mixing: 0, edge_weight: 2}}
       monotone: {class_path: Monotonicity, init_args: {weight: 1000, of: table, squared: true, edge_weight: 4}}
+    tuner:
+      class_path: SmoothTuner
+      init_args:
+        start: {class_path: MKL, init_args: {max_gain: 2}}
+        network_share: 0.5
+        losses:
+          style: Style
+          content: {class_path: Content, init_args: {weight: 0.3}}
+          palette: {class_path: Palette, init_args: {weight: 10}}
+          spots: {class_path: Spots, init_args: {weight: 20}}
+        stiffness: 0.005
+        steps: 15
+        side: 80
     metrics:
       - {class_path: StyleLoss, init_args: {side: 64}}
       - {class_path: ContentLoss, init_args: {side: 64}}

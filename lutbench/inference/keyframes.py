@@ -28,7 +28,8 @@ class Shot(NamedTuple):
     stop: int
     start_time: float
     stop_time: float
-    keyframes: list[Thumbnail]
+    candidates: Sequence[Thumbnail]
+    keyframes: Sequence[np.ndarray] = ()
 
 
 def square(picture: np.ndarray, side: int = SIDE) -> np.ndarray:
@@ -41,7 +42,7 @@ def candidates(frames: Frames, side: int = SIDE) -> list[Thumbnail]:
     count = len(frames)
     every = -(-count // _CANDIDATES)
     if count <= _LONGEST_READ_THROUGH:
-        return list(frames.thumbnails(_fitted(frames, side), every, Fraction(1)))
+        return list(frames.thumbnails(fitted(frames, side), every, Fraction(1)))
     return [read_keyframe(frames, index, side) for index in range(every // 2, count, every)]
 
 
@@ -107,7 +108,8 @@ def without_bars(picture: np.ndarray) -> np.ndarray:
     return picture[spans[0], spans[1]]
 
 
-def _fitted(frames: Frames, side: int) -> tuple[int, int]:
+def fitted(frames: Frames, side: int) -> tuple[int, int]:
+    """The size to which `square` shrinks these frames."""
     return min(frames.size[0], side), min(frames.size[1], side)
 
 

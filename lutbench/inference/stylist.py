@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from lutbench import registry, spec
+from lutbench.assets import FOLDER_VARIABLE
 from lutbench.colour.codes import to_unit
 from lutbench.errors import LutbenchError, unknown
 from lutbench.generators import Generator, Prediction, identity_table
@@ -21,6 +22,7 @@ from lutbench.inference.keyframes import SIDE
 from lutbench.inference.tuning import Tuner
 from lutbench.lut import LUT
 from lutbench.models import LUTNetwork, read_checkpoint
+from lutbench.ops.devices import pick_device
 from lutbench.spec.configs import load_config
 
 log = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ class Stylist:
 
     network: LUTNetwork
     tuner: Tuner | None = None
+    #: For a tuner that draws random numbers.
+    seed: int = 0
 
     @classmethod
     def load(
@@ -44,18 +48,27 @@ class Stylist:
         ckpt_path: str | Path = SHIPPED,
         config: Sequence[str | Mapping[str, Any]] = (),
         trusted: Sequence[str] = (),
+        *,
+        seed: int = 0,
+        device: str = "auto",
     ) -> Self:
         """From a checkpoint, with configs laid over its own. Only registered or `trusted` code is imported."""
         checkpoint = read_checkpoint(ckpt_path)
-        model = load_config([{"model": checkpoint.config["model"]}, *config])["model"]
-        if "tuner" not in model:
-            raise LutbenchError(f"{ckpt_path} holds {model['class_path']}, which is not a style model such as NLUT")
-        network = dataclasses.replace(checkpoint, config={"model": {"init_args": model}}).network(trusted)
-        tuner = model["tuner"] and spec.build(model["tuner"], Tuner, trusted=trusted, where="model.tuner")  # type: ignore[type-abstract]
-        return cls(network, tuner)
+        if "tuner" not in checkpoint.config["model"]["init_args"]:
+            raise LutbenchError(f"{ckpt_path} is not a style model such as NLUT")
+        overlays = [overlay if isinstance(overlay, str) else dict(overlay) for overlay in config]
+        model = load_config([{"model": checkpoint.config["model"]}, *overlays])["model"]
+        try:
+            network = dataclasses.replace(checkpoint, config={"model": {"init_args": model}}).network(trusted)
+            tuner = model.get("tuner") and spec.build(model["tuner"], Tuner, trusted=trusted, where="model.tuner")
+        except LutbenchError as error:
+            if FOLDER_VARIABLE not in str(error):
+                raise
+            raise LutbenchError(f"{error}. Or use --method mkl or --method reinhard, which need no download") from error
+        return cls(network.to(pick_device(device)), tuner, seed)
 
     @classmethod
-    def closed_form(cls, name: str) -> Self:
+    def closed_form(cls, name: str, device: str = "auto") -> Self:
         """From the name, in any letter case, of a generator that has no weights."""
         names = {entry.name.lower(): entry.name for entry in registry.entries("generators")}
         if name.lower() not in names:
@@ -63,7 +76,7 @@ class Stylist:
         generator = spec.build(names[name.lower()], Generator)  # type: ignore[type-abstract]
         if list(generator.parameters()):
             raise LutbenchError(f"{names[name.lower()]} has weights to learn: train it, then give --ckpt_path")
-        return cls(LUTNetwork(generator).eval())
+        return cls(LUTNetwork(generator).eval().to(pick_device(device)))
 
     def lut(self, keyframes: Sequence[np.ndarray], style: np.ndarray) -> LUT:
         """One cube, within [0, 1], from `(H, W, 3)` pictures of any sizes: uint8, uint16 or float in [0, 1]."""
@@ -72,7 +85,8 @@ class Stylist:
         side = SIDE if smallest > 0.75 * SIDE else max(_SMALLEST_SIDE, smallest)
         device = self.network.clip_length.device
         frames, look = _squares(keyframes, side).to(device), _squares([style], side)[:, :, 0].to(device)
-        with torch.no_grad():
+        with torch.no_grad(), torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(self.seed % 2**63)
             prediction = self._predict(frames, look)
             if prediction.prior is not None:
                 raise LutbenchError("a look is one 3D LUT, and this model predicts a 4D one")

@@ -1,0 +1,8 @@
+# NLUT's Figure 10: test-time training leaves the bases alone.
+version: 1
+base: nlut/pure
+name: pure NLUT, frozen bases
+model:
+  init_args:
+    tuner:
+      init_args: {update_bases: false}

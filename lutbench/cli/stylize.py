@@ -1,0 +1,68 @@
+"""`lutbench stylize`: give a video, a photo or a folder the look of a photo."""
+
+import argparse
+from pathlib import Path
+
+from lutbench.cli.options import add_media_arguments, media_options, time
+from lutbench.memory import reuse_freed_memory
+
+
+def main(args: list[str]) -> None:
+    parser = argparse.ArgumentParser("lutbench stylize", description="Give a video or photos the look of a photo.")
+    add = parser.add_argument
+    add("--style", required=True, metavar="IMAGE", help="the photo whose look to take")
+    add_media_arguments(parser)
+    add("--save_lut", metavar="FILE.cube", help="also write the LUT; one for each shot, and each file of a folder")
+    add("--lut_size", type=int, metavar="N", help="its points on each axis (default: 33, or 65 with --input_lut)")
+    add("--per_shot", action="store_true", help="find the cuts, and give each shot its own LUT")
+    add(
+        "--keyframe",
+        type=keyframe,
+        action="append",
+        default=[],
+        metavar="TIME_OR_IMAGE",
+        help="fit the look to this frame; may be repeated (default: frames that cover the clip's colours)",
+    )
+    add("--mask", metavar="FILE", help="an image or a matte video that is white where the look applies")
+    add("--input_lut", metavar="FILE", help="convert the footage first, as from log; it goes into the saved LUT")
+    add = parser.add_argument_group("method").add_argument
+    add("--method", default="nlut", help="nlut (default), or one with no download: mkl, reinhard, identity")
+    add("--ckpt_path", metavar="FILE", help="any NLUT checkpoint (default: the shipped nlut/compact)")
+    add("--config", action="append", default=[], metavar="NAME_OR_FILE", help="lay over its config, as nlut/pure")
+    add("--steps", type=int, metavar="N", help="steps of test-time training (default: the config's)")
+    add("--seed", type=int, default=0, help="(default: %(default)s)")
+    add("--device", default="auto", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
+    add("--trust", action="append", default=[], metavar="CODE", help="a file or module that the checkpoint may import")
+    given = parser.parse_args(args)
+    options = media_options(given)
+
+    from lutbench.inference.stylize import stylize
+
+    reuse_freed_memory()
+    stylize(
+        given.input,
+        given.output,
+        given.style,
+        strength=given.strength,
+        save_lut=given.save_lut,
+        lut_size=given.lut_size,
+        keyframes=given.keyframe,
+        per_shot=given.per_shot,
+        mask=given.mask,
+        input_lut=given.input_lut,
+        method=given.method,
+        ckpt_path=given.ckpt_path,
+        config=given.config + ([] if given.steps is None else [{"model.tuner.steps": given.steps}]),
+        seed=given.seed,
+        device=given.device,
+        trust=given.trust,
+        options=options,
+    )
+
+
+def keyframe(text: str) -> float | Path:
+    """Seconds if the text reads as a time, and otherwise a file."""
+    try:
+        return time(text)
+    except ValueError:
+        return Path(text)
