@@ -43,7 +43,7 @@ def read_sweep(source: str, *, base: Sequence[str] = (), only: Sequence[str] = (
     path = find_config(source)
     content = read_yaml(path)
     try:
-        if (version := content.get("version", SWEEP_VERSION)) != SWEEP_VERSION:
+        if (version := content.get("version", SWEEP_VERSION)) not in (SWEEP_VERSION, str(SWEEP_VERSION)):
             raise LutbenchError(f"it has sweep version {version!r}; this lutbench reads {SWEEP_VERSION}")
         for key in content.keys() - _KEYS:
             raise unknown("sweep setting", key, _KEYS)
