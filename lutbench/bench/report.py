@@ -58,10 +58,10 @@ def write_plot(path: Path, title: str, comparisons: Sequence[Comparison]) -> Non
     rows = sum(len(c.timings) + 1.5 for c in comparisons)
     figure = Figure(figsize=(9, 1.2 + 0.22 * rows), layout="constrained")
     axes = figure.subplots()
-    labels, top = {}, 0.0
+    labels: dict[float, str] = {}
+    top = 0.0
     for c in comparisons:
-        place = {"transform": axes.get_yaxis_transform(), "va": "center"}
-        axes.text(0.005, top, c.job, weight="bold", fontsize=9, parse_math=False, **place)
+        axes.text(0.005, top, c.job, transform=axes.get_yaxis_transform(), va="center", weight="bold", size=9)
         positions = [top + 1 + i for i in range(len(c.timings))]
         colours = ["#d1495b", *["#8d99ae"] * (len(positions) - 1)]
         bars = axes.barh(positions, [t.best * 1000 for t in c.timings], color=colours, log=True)

@@ -1,5 +1,6 @@
 """`apply_lut` and `apply_curves`: one `torch.library` operator over the compiled kernels."""
 
+import functools
 import math
 from typing import Any
 
@@ -85,8 +86,8 @@ def _differentiate(ctx: Any, grad_y: Tensor) -> tuple[Tensor | None, ...]:
     for_x, for_table = ctx.needs_input_grad[:2]
     # The kernels have no second derivatives, and on a GPU they add in no fixed order.
     if torch.is_grad_enabled() or (x.is_cuda and torch.are_deterministic_algorithms_enabled()):
-        _, pull_back = torch.func.vjp(lambda *operands: reference.lookup(*operands, ctx.extrapolate), x, table)[:2]
-        grad_x, grad_table = pull_back(grad_y)
+        stock = functools.partial(reference.lookup, extrapolate=ctx.extrapolate)
+        grad_x, grad_table = torch.func.vjp(stock, x, table)[1](grad_y)
     else:
         grad_x, grad_table = torch.ops.lutbench.lookup_backward(grad_y, x, table, ctx.extrapolate, for_x, for_table)
     return grad_x if for_x else None, grad_table if for_table else None, None

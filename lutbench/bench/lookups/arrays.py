@@ -58,7 +58,7 @@ def _rgb_job(name: str, frame: np.ndarray, lut: LUT, cube_file: Path, threads: i
     if importlib.util.find_spec("PyOpenColorIO"):
         contenders["OpenColorIO"] = _opencolorio(pixels, cube_file, interpolation, depth, threads)
     if pixel_format:
-        source = av.VideoFrame(*frame.shape[1::-1], pixel_format)
+        source = av.VideoFrame(frame.shape[1], frame.shape[0], pixel_format)
         for plane, channel in zip(_views(source, dtype), (1, 2, 0), strict=True):
             plane[...] = pixels[..., channel]
         graded = _ffmpeg(source, cube_file, interpolation, None, dtype, threads)
@@ -87,8 +87,9 @@ def _yuv_job(name: str, frame: np.ndarray, lut: LUT, cube_file: Path, threads: i
             source, cube_file, "trilinear", through, dtype, threads
         )
     contenders["copy"] = _copy(planes, threads)
-    # ffmpeg's quick conversions truncate and blur chroma, by a few 8-bit codes on noise.
-    return Job(f"{name} in and out, trilinear", contenders, 2 ** (bits - 6))
+    # ffmpeg's quick conversions truncate, and blur chroma: the rougher it is, the more the results differ.
+    roughness = float(np.diff(planes[1].astype(np.float32), axis=0).std())
+    return Job(f"{name} in and out, trilinear", contenders, 2 ** (bits - 7) + roughness / 2)
 
 
 def _gbr_to_rgb(planes: list[np.ndarray]) -> np.ndarray:
@@ -139,7 +140,7 @@ def _opencolorio(
     return lambda: (grade(), out)[1]
 
 
-def _views(frame: av.VideoFrame, dtype: str) -> list[np.ndarray]:
+def _views(frame: Any, dtype: str) -> list[np.ndarray]:
     return [np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width] for plane in frame.planes]
 
 
