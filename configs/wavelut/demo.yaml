@@ -4,6 +4,7 @@ base: wavelut/lol
 test_after_fit: true
 model:
   init_args:
+    test_metrics: [PSNR, SSIM, FittedNIQE]
     losses:
       fourier: {init_args: {amplitude_share: 0.05}}
 data:

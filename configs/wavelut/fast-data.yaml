@@ -4,10 +4,10 @@ version: 1
 data:
   class_path: Mixture
   init_args:
-    batch_size: 16
-    crop: 48
+    batch_size: 24
+    crop: 40
     cache_gb: 4
-    repeats: {lol: 12}
+    repeats: {lol: 14, well_exposed: 2}
     parts:
       lol: {class_path: LOL, init_args: {root: data/lol}}
       dark:
@@ -17,11 +17,7 @@ data:
       compressed:
         class_path: Darkened
         init_args:
-          {root: data/photos, variants: 1, stops: [3, 8], full_well: [4000, 40000], black_level: [0, 12], quality: [70, 98]}
-      lamps:
-        class_path: Darkened
-        init_args:
-          {root: data/photos, variants: 1, stops: [2, 5], full_well: [2000, 30000], headroom: [3, 8], quality: [70, 98]}
+          {root: data/photos, variants: 1, stops: [3, 8], full_well: [4000, 40000], black_level: [0, 14], quality: [70, 98]}
       well_exposed:
         class_path: Darkened
         init_args: {root: data/photos, variants: 1, stops: [0, 0], full_well: [1.0e+6, 1.0e+6]}

@@ -11,16 +11,16 @@ model:
     losses:
       pixel: {class_path: LogMSE, init_args: {weight: 0.05}}
       structure: {class_path: BlockSSIM, init_args: {weight: 0.5}}
-      smooth: {class_path: Smoothness, init_args: {weight: 2, mixing: 0.001}}
+      smooth: {class_path: Smoothness, init_args: {weight: 0.3, mixing: 0.001}}
     lr: 3.0e-3
-    lr_scales: {generator: 0.3, bases: 0.5}
+    lr_scales: {bases: 0.5}
     warmup_steps: 50
 data:
   class_path: LOL
-  init_args: {batch_size: 16, crop: 48}
+  init_args: {batch_size: 24, crop: 40}
 trainer:
-  max_steps: 20000
-  val_check_interval: 1000
+  max_steps: 2000
+  val_check_interval: 500
   check_val_every_n_epoch: null
   gradient_clip_val: 1.0
   precision: auto

@@ -22,8 +22,6 @@ class Exposure:
     read_noise: float
     #: Blur of the noise, in pixels, such as demosaicing causes.
     grain: float = 0.0
-    #: Stops of light that the original's white hides. With as many as `stops`, lamps stay white.
-    headroom: float = 0.0
     #: The code value of black: above 0 it is hazy and a little tinted, below 0 shadows are crushed.
     black_level: float = 0.0
     #: The haze's strength in red, green and blue.
@@ -35,10 +33,7 @@ class Exposure:
         """An `(H, W, 3)` sRGB frame as this exposure would record it in 8 bits."""
         import cv2
 
-        light = _to_linear(to_unit(frame))
-        if self.headroom:
-            light /= 1 - light * np.float32(1 - 2 ** -min(self.headroom, self.stops))
-        electrons = light * np.float32(self.full_well / 2**self.stops)
+        electrons = _to_linear(to_unit(frame)) * np.float32(self.full_well / 2**self.stops)
         noise = rng.standard_normal(frame.shape, np.float32)
         if self.grain:
             taps = cv2.getGaussianKernel(5, self.grain)

@@ -9,6 +9,8 @@ from lutbench.data.folders import clips_in, subfolder, validation_names
 from lutbench.errors import LutbenchError
 from lutbench.media import open_frames
 
+TRAIN_FOLDERS = ("train", "our485")
+TEST_FOLDERS = ("test", "eval15")
 SOURCE_FOLDERS = ("input", "low", "lq", "source")
 TARGET_FOLDERS = ("target", "high", "gt", "normal", "reference")
 
@@ -22,9 +24,6 @@ class Paired(Dataset):
         split_seed: Seed of that choice. It is apart from the run's seed, so that all seeds see the same split.
     """
 
-    train_folders: tuple[str, ...] = ("train",)
-    test_folders: tuple[str, ...] = ("test",)
-
     def __init__(self, root: Path, *, validation_share: float = 0.1, split_seed: int = 0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.root, self.validation_share, self.split_seed = Path(root), validation_share, split_seed
@@ -33,11 +32,11 @@ class Paired(Dataset):
     def clips(self, split: Split) -> list[Clip]:
         validation = subfolder(self.root, "val", "validation")
         if split == "test":
-            pairs = self._pairs(self._part(self.test_folders))
+            pairs = self._pairs(self._part(TEST_FOLDERS))
         elif split == "validation" and validation:
             pairs = self._pairs(validation)
         else:
-            train = self.root if subfolder(self.root, *SOURCE_FOLDERS) else self._part(self.train_folders)
+            train = self.root if subfolder(self.root, *SOURCE_FOLDERS) else self._part(TRAIN_FOLDERS)
             pairs = self._pairs(train)
             if not validation:
                 held = validation_names(pairs, [self.root, train], self.validation_share, self.split_seed)
@@ -72,9 +71,6 @@ class LOL(Paired):
         root: The dataset's folder.
         subset: For LOL v2, which of its two parts.
     """
-
-    train_folders = ("our485", "train")
-    test_folders = ("eval15", "test")
 
     def __init__(self, root: Path, *, subset: Literal["real", "synthetic"] | None = None, **kwargs: Any) -> None:
         parts = {"real": "Real_captured", "synthetic": "Synthetic"}

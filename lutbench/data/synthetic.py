@@ -26,7 +26,6 @@ class _Synthetic(Dataset):
         full_well: Electrons collected at white; fewer give more shot noise.
         read_noise: Read noise in electrons.
         grain: Blur of the noise, in pixels.
-        headroom: Stops of light that the original's white hides. With as many as `stops`, lamps stay white.
         black_level: The code value of black: above 0 it is hazy and a little tinted, below 0 shadows are crushed.
         quality: JPEG quality of the inputs; null leaves them uncompressed.
         variants: Darkened copies of each training clip.
@@ -42,7 +41,6 @@ class _Synthetic(Dataset):
         full_well: Range = (10_000.0, 40_000.0),
         read_noise: Range = (1.0, 4.0),
         grain: Range = (0.0, 0.0),
-        headroom: Range = (0.0, 0.0),
         black_level: Range = (0.0, 0.0),
         quality: tuple[int, int] | None = None,
         variants: int = 4,
@@ -52,7 +50,7 @@ class _Synthetic(Dataset):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.ranges = [stops, full_well, read_noise, grain, headroom, black_level]
+        self.ranges = [stops, full_well, read_noise, grain, black_level]
         if min(full_well) <= 0 or any(low > high for low, high in [*self.ranges, quality or (0, 0)]):
             raise ValueError("each range is [lowest, highest], and full_well is above 0")
         self.quality, self.variants, self.test_variants = quality, variants, test_variants
@@ -78,10 +76,10 @@ class _Synthetic(Dataset):
 
     def _exposure(self, seed: list[int]) -> Exposure:
         rng = np.random.default_rng(seed)
-        stops, full_well, read_noise, grain, headroom, black_level = (rng.uniform(*limits) for limits in self.ranges)
+        stops, full_well, read_noise, grain, black_level = (rng.uniform(*limits) for limits in self.ranges)
         quality = None if self.quality is None else int(rng.integers(*self.quality, endpoint=True))
         tint = tuple(rng.uniform(0.85, 1.15, 3))
-        return Exposure(stops, full_well, read_noise, grain, headroom, black_level, tint, quality)
+        return Exposure(stops, full_well, read_noise, grain, black_level, tint, quality)
 
 
 class Darkened(_Synthetic):
@@ -90,7 +88,7 @@ class Darkened(_Synthetic):
     Args:
         root: The folder. If it has `train` and `test` subfolders, those are the splits.
         validation_share: Share of the training files to validate on, without a `validation.txt`.
-        test_share: Share of the files to test on, without a `test` folder.
+        test_share: Share of the files to test on, without a `test` folder; 1 makes them all a test set.
         only: Use just the files of these names, given without suffixes.
     """
 
@@ -118,7 +116,7 @@ class Darkened(_Synthetic):
                 raise unknown(f"file in {self.root}", name, files)
             files = {name: files[name] for name in self.only}
         if not test:
-            tested = held_out(files, self.test_share, self.split_seed)
+            tested = set(files) if self.test_share == 1 else held_out(files, self.test_share, self.split_seed)
             files = {name: path for name, path in files.items() if (name in tested) == (split == "test")}
             if split == "test":
                 return files

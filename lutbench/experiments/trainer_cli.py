@@ -79,8 +79,8 @@ class TrainerCLI(LightningCLI):
         self.datamodule = DataModule(dataset)
         self.model = spec.build(config["model"], LUTModule, trusted=trusted, where="model")
 
-        parsed = yaml.safe_load(self.parser.dump(self.config, skip_none=False))
-        defaults = yaml.safe_load(self.parser.dump(self.parser.get_defaults(), skip_none=False, skip_validation=True))
+        parsed = yaml.safe_load(self.parser.dump(self.config, skip_unset=False))
+        defaults = yaml.safe_load(self.parser.dump(self.parser.get_defaults(), skip_unset=False, skip_validation=True))
         trainer = {key: value for key, value in parsed["trainer"].items() if value != defaults["trainer"][key]}
         if self.auto_precision:
             trainer["precision"] = "auto"

@@ -13,11 +13,11 @@ CURVE_POINTS = 256
 FLOOR = 0.5 / 255
 """Keeps logarithms and gains finite on black."""
 
-QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 0.995)
+QUANTILES = (0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 0.97, 0.995)
 
-STATISTICS = len(QUANTILES) + 9
+STATISTICS = len(QUANTILES) + 12
 
-LEAST_SLOPE = 0.06
+LEAST_SLOPE = 0.08
 """The input's share in the curve, so that lamps and captions are compressed but never clipped."""
 
 
@@ -43,10 +43,10 @@ class ExposureBases(Generator):
         size: int = 9,
         prior_size: int = 5,
         bases: int = 3,
-        width: int = 32,
+        width: int = 48,
         wavelet: str = "haar",
         thumbnail: int = 64,
-        dropout: float = 0.3,
+        dropout: float = 0.1,
         fade_out: tuple[float, float] = (45.0, 85.0),
     ) -> None:
         super().__init__()
@@ -86,14 +86,22 @@ class ExposureBases(Generator):
             tone, weights = (self.linear(summary) + self.hidden(summary)).split([7, len(self.bases)], 1)
 
             start, stop = self.fade_out
-            amount = ((stop - 255 * mean) / (stop - start)).clamp(0, 1)
+            amount = 1 - _ramp(255 * mean, start, stop)
+            # A night scene that is partly well lit already would be washed out by a daylight exposure.
+            amount = amount * (1 - 0.55 * _ramp(levels[..., -2].amax(1, keepdim=True), 0.3, 0.6))
             # A blank frame has nothing to bring out.
             contrast = 255 * (levels[..., -1] - levels[..., 0]).mean(1, keepdim=True)
-            amount = amount * amount * (3 - 2 * amount) * (contrast - 1).clamp(0, 1)
+            amount = amount * _ramp(contrast, 1, 2)
             curves = _tone_curves(tone, levels[..., 0], mean, amount)
             weights = weights + (torch.arange(len(self.bases), device=weights.device) == 0)
             table = self.identity + mix(weights * amount, self.bases * self.free)
         return Prediction(table, curves, bases=self.bases, weights=weights)
+
+
+def _ramp(value: Tensor, start: float, stop: float) -> Tensor:
+    """0 below `start`, 1 above `stop`, and smooth between."""
+    share = ((value - start) / (stop - start)).clamp(0, 1)
+    return share * share * (3 - 2 * share)
 
 
 def _statistics(low: Tensor, details: tuple[Tensor, ...], levels: Tensor, mean: Tensor) -> Tensor:
@@ -104,16 +112,24 @@ def _statistics(low: Tensor, details: tuple[Tensor, ...], levels: Tensor, mean: 
 
     quarter = low.shape[-1] // 4
     centre = low[..., quarter : low.shape[-2] - quarter, quarter : low.shape[-1] - quarter]
-    saturation = (low.amax(1) - low.amin(1)).mean((1, 2))[:, None]
-    texture = torch.stack([band.mean(1).abs().mean((1, 2)) for band in details], 1)
+    grey, brightest = low.mean(1) + FLOOR, low.amax(1) + FLOOR
+    chroma = brightest - FLOOR - low.amin(1)
+    edges = torch.stack([band.mean(1).abs() for band in details], 1)
+
+    def average(value: Tensor) -> Tensor:
+        return value.mean((1, 2))[:, None]
+
     typical_levels = torch.tensor(QUANTILES, device=low.device).logit() * 0.3
     figures = [
         (mean + FLOOR).log() + 3,
         relative(levels.mean(1)) - typical_levels,
         4 * relative(low.mean((2, 3))),
         4 * relative(centre.mean((1, 2, 3))[:, None]),
-        2 * relative(saturation, 0.3),
-        2 * relative(texture, 0.15),
+        2 * relative(average(chroma), 0.3),
+        8 * (average(chroma / brightest) - 0.25),
+        8 * (average(chroma / brightest * grey**2) / average(grey**2) - 0.25),
+        2 * relative(edges.mean((2, 3)), 0.15),
+        10 * (average(edges.mean(1) / grey) - 0.15),
     ]
     # Scenes unlike any in training get no more than the most extreme of those.
     return 2 * (torch.cat(figures, 1) / 2).tanh()
@@ -123,7 +139,7 @@ def _tone_curves(tone: Tensor, darkest: Tensor, mean: Tensor, amount: Tensor) ->
     """`(B, 3, CURVE_POINTS)` rising curves from 0 to 1: black level, gain, gamma, then a shoulder."""
     exposure, contrast, shoulder, haze, balance = tone[..., None].split([1, 1, 1, 1, 3], 1)
     ramp = torch.linspace(0, 1, CURVE_POINTS, device=tone.device)
-    black = darkest[..., None] * torch.sigmoid(4 * haze - 2) * 0.9
+    black = darkest[..., None] * torch.sigmoid(4 * haze - 2) * 0.95
     gain = 0.5 / (mean[..., None] - black.mean(1, keepdim=True) + 2 * FLOOR)
     gain = gain * (exposure + 0.1 * balance.tanh()).exp()
     # Rounded off, so that noise around the black level is kept for the denoiser to average.

@@ -30,6 +30,8 @@ class ClipConv(nn.Conv3d):
 
     def _undilated(self, x: Tensor) -> Tensor:
         reach = self.kernel_size[0] // 2
+        if x.shape[2] == 2:
+            return self._undilated(_third_frame(x))[:, :, :2]
         if x.shape[2] > 1:
             if _would_unfold(x):
                 return torch.mkldnn_convolution(
@@ -49,10 +51,17 @@ class ClipUpConv(nn.ConvTranspose3d):
         super().__init__(inputs, outputs, 3, stride=(1, 2, 2), padding=1, output_padding=(0, 1, 1))
 
     def forward(self, x: Tensor, output_size: list[int] | None = None) -> Tensor:
+        if x.shape[2] == 2:
+            return self.forward(_third_frame(x))[:, :, :2]
         if x.shape[2] > 1:
             return super().forward(_channels_last(x))
         frame = F.conv_transpose2d(_channels_last(x.squeeze(2)), self.weight[:, :, 1], self.bias, 2, 1, 1)
         return frame[:, :, None]
+
+
+def _third_frame(x: Tensor) -> Tensor:
+    """Spell out the zero padding: with exactly two frames, the CPU's bfloat16 weight gradient is wrong."""
+    return F.pad(x, (0, 0, 0, 0, 0, 1))
 
 
 def _would_unfold(x: Tensor) -> bool:

@@ -92,6 +92,11 @@ class LUTModule(L.LightningModule, Plugin):
         """Whether `fit` has anything to do. If not, testing needs no checkpoint."""
         return any(parameter.requires_grad for parameter in self.parameters())
 
+    @property
+    def terms(self) -> Mapping[str, Loss]:
+        """The losses, as `weigh` takes them."""
+        return cast(Mapping[str, Loss], self.losses)
+
     def forward(self, frames: Tensor, style: Tensor | None = None) -> Tensor:
         return self.network(frames, style)
 
@@ -113,7 +118,7 @@ class LUTModule(L.LightningModule, Plugin):
         example = collate([data.examples(self.network.generator.thumbnail)[0]])
         was_training = self.training
         with torch.no_grad():
-            weigh(self._terms(), self.eval().record(self.transfer_batch_to_device(example, self.device, 0)))
+            weigh(self.terms, self.eval().record(self.transfer_batch_to_device(example, self.device, 0)))
         self.train(was_training)
 
     def on_train_start(self) -> None:
@@ -133,7 +138,7 @@ class LUTModule(L.LightningModule, Plugin):
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         self.network.clip_length.fill_(batch.source.shape[2])
-        total, terms = weigh(self._terms(), self.record(batch))
+        total, terms = weigh(self.terms, self.record(batch))
         if not total.isfinite():
             culprits = [name for name, term in terms.items() if not term.isfinite()] or ["total"]
             raise Diverged(f"the loss ({', '.join(culprits)}) is not finite at step {self.global_step + 1}")
@@ -196,9 +201,6 @@ class LUTModule(L.LightningModule, Plugin):
         checkpoint.load_into(module.network)
         module.run_config = checkpoint.config
         return module
-
-    def _terms(self) -> Mapping[str, Loss]:
-        return cast(Mapping[str, Loss], self.losses)
 
     def _lr_scale(self, name: str) -> float:
         return math.prod(self.lr_scales.get(part, 1.0) for part in name.split("."))

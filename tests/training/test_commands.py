@@ -1,0 +1,199 @@
+import csv
+import json
+import math
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+import torch
+import yaml
+from skimage.metrics import peak_signal_noise_ratio
+
+from lutbench.media import read_rgb
+from lutbench.models import read_checkpoint
+from lutbench.training.schedule import cosine
+
+FAULTY_LOSS = """
+from lutbench.losses import Loss
+
+class Faulty(Loss):
+    calls = 0
+
+    def forward(self, record):
+        self.calls += self.training
+        zero = record.output.sum() * 0
+        return zero if self.calls < 4 else {fault}
+"""
+
+STOP_AT_THREE = """
+import lightning
+
+class Stop(lightning.Callback):
+    def on_train_batch_end(self, trainer, *_):
+        if trainer.global_step == 3:
+            raise KeyboardInterrupt
+"""
+
+
+def logged(folder):
+    with next(folder.glob("logs/*/metrics.csv")).open() as file:
+        return list(csv.DictReader(file))
+
+
+def last_value(folder, key):
+    return float([row[key] for row in logged(folder) if row[key]][-1])
+
+
+def test_the_demo_learns_and_reports(cli, tmp_path):
+    shorter = ["--trainer.max_steps=30", "--model.lr=0.01", "--model.warmup_steps=0", "--data.clip_length=1"]
+    out = cli("fit", "--config", "wavelut/demo", *shorter, "--trainer.default_root_dir", tmp_path).out
+    before, after = map(float, re.findall(r"PSNR +input ([\d.]+) dB, output ([\d.]+) dB", out)[-1])
+    assert after > before + 4
+    assert "synthetic" in out
+    assert str(tmp_path) in out.splitlines()[-1]
+    assert list(tmp_path.glob("*/fit-1/pictures/test/*.png"))
+
+
+def test_fit_then_validate_and_test_from_the_checkpoint_alone(cli, tiny, pairs, tmp_path):
+    cli("fit", *tiny, "--model.losses.smooth=null", "--trainer.max_steps=3")
+    [folder] = tmp_path.glob("runs/*/fit-1")
+    columns = logged(folder)[0].keys()
+    assert {"loss/pixel", "loss/fourier", "loss/monotone", "val/psnr", "val/ssim"} <= columns
+    assert "loss/smooth" not in columns
+    assert yaml.safe_load((folder / "config.yaml").read_text())["model"]["init_args"]["losses"]["smooth"] is None
+    assert read_checkpoint(folder / "last.ckpt").steps == 3
+    scores = {int(row["step"]) + 1: float(row["val/psnr"]) for row in logged(folder) if row["val/psnr"]}
+    assert scores.keys() == {2, 3}
+    assert read_checkpoint(folder / "best.ckpt").steps == max(scores, key=scores.get)
+
+    cli("validate", "--ckpt_path", folder / "best.ckpt", "--run_dir", tmp_path / "validate")
+    assert last_value(tmp_path / "validate", "val/psnr") == pytest.approx(max(scores.values()), abs=0.05)
+    out = cli("test", "--ckpt_path", folder / "best.ckpt", "--run_dir", tmp_path / "test").out
+    pictures = [[read_rgb(pairs / "test" / side / f"{name}.png") for side in ("target", "input")] for name in "678"]
+    assert f"input {sum(peak_signal_noise_ratio(*pair) for pair in pictures) / 3:.2f} dB" in out
+    assert read_rgb(tmp_path / "test/pictures/test/6.png").shape == (40, 3 * 56, 3)
+
+    swapped = ["--model.interpolator=TorchInterpolator", "--run_dir", tmp_path / "swapped"]
+    cli("test", "--ckpt_path", folder / "best.ckpt", *swapped)
+    assert json.loads((tmp_path / "swapped/result.json").read_text())["backend"] == "torch"
+    assert last_value(tmp_path / "swapped", "test/psnr") == pytest.approx(
+        last_value(tmp_path / "test", "test/psnr"), 1e-3
+    )
+
+
+def test_a_saved_config_repeats_its_run_in_a_new_folder(cli, tiny, tmp_path):
+    cli("fit", *tiny)
+    [first] = tmp_path.glob("runs/*/fit-1")
+    cli("fit", "--config", first / "config.yaml")
+    weights = [read_checkpoint(first.with_name(name) / "last.ckpt").weights for name in ("fit-1", "fit-2")]
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(cli, tiny, tmp_path, monkeypatch):
+    (tmp_path / "stopping.py").write_text(STOP_AT_THREE)
+    monkeypatch.syspath_prepend(tmp_path)
+    tiny += ["--trainer.max_steps=7", "--model.losses.fourier=null"]
+    cli("fit", *tiny, "--run_dir", tmp_path / "whole")
+    cli("fit", *tiny, "--run_dir", tmp_path / "parts", "--trainer.callbacks+=stopping.Stop", status=1)
+    assert read_checkpoint(tmp_path / "parts/last.ckpt").steps == 2
+    cli("fit", "--ckpt_path", tmp_path / "parts/last.ckpt", "--trainer.accelerator=cpu")
+    whole, parts = (read_checkpoint(tmp_path / name / "last.ckpt") for name in ("whole", "parts"))
+    assert parts.steps == 7
+    torch.testing.assert_close(parts.weights, whole.weights, rtol=0, atol=0)
+    assert "another model" in cli("fit", *tiny, "--model.lr=1", "--run_dir", tmp_path / "whole", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"), [("zero / zero", "the loss (bad) is not finite at step 4"), ("zero.sqrt()", "the gradient")]
+)
+def test_a_non_finite_step_stops_the_run_and_keeps_the_last_good_checkpoint(cli, tiny, tmp_path, fault, message):
+    (tmp_path / "faulty.py").write_text(FAULTY_LOSS.format(fault=fault))
+    loss = f"--model.losses.bad={tmp_path / 'faulty.py'}:Faulty"
+    err = cli("fit", *tiny, loss, "--run_dir", tmp_path / "run", status=1).err
+    assert message in err
+    assert str(tmp_path / "run/last.ckpt") in err
+    kept = read_checkpoint(tmp_path / "run/last.ckpt")
+    assert kept.steps == 2
+    assert all(tensor.isfinite().all() for tensor in kept.weights.values())
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--model.generator=WaveletBasis"], "Did you mean 'WaveletBases'? Choose from:"),
+        (["--model.generator.sise=3"], "'sise'. Did you mean 'size'"),
+        (["--model.generator.wavelet=harr"], "unknown wavelet 'harr'"),
+        (["--model.prior.width=4"], "must equal"),
+        (["--model.losses.smoth=null"], "'smoth'"),
+        (["--model.losses=null"], "at least one loss"),
+        (["--model.generator=ExposureBases"], "needs the generator's 'clip' features"),
+        (["--model.lr_scales.base=2"], "Did you mean 'bases'"),
+        (["--modle.lr=1"], "Did you mean 'model'"),
+        (["--trainer.max_step=1"], "Did you mean 'max_steps'"),
+        (["--trainer.max_steps=many"], "max_steps"),
+        (["--data.root=nowhere"], "there is no folder nowhere"),
+        (["--data=LOL"], "add --data.root"),
+        (["--data.crop"], "--data.crop needs a value"),
+        (["--config", "wavelut/dmeo"], "Did you mean 'wavelut/demo'"),
+        (["--ckpt_path", "missing.ckpt"], "there is no checkpoint file missing.ckpt"),
+    ],
+)
+def test_bad_input_gives_one_message_before_anything_is_written(cli, tiny, tmp_path, flags, message):
+    err = cli("fit", *tiny, *flags, status=1).err
+    assert message in err
+    assert err.count("lutbench: error:") == 1
+    assert not (tmp_path / "runs").exists()
+
+
+def test_an_untrained_model_is_not_tested(cli, tiny):
+    assert "needs a --ckpt_path" in cli("test", *tiny, status=1).err
+
+
+def lutbench(*args, **environment):
+    command = [sys.executable, "-m", "lutbench", *map(str, args)]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_two_processes_train_and_score_as_one_does(cli, tiny, tmp_path):
+    # Three test clips and one validation clip do not divide between two processes.
+    tiny += ["--test_after_fit=true", "--trainer.precision=32", "--model.generator.dropout=0"]
+    tiny += ["--model.prior.fusion.dropout=0", "--model.losses.fourier=null", "--model.losses.monotone=null"]
+    out = lutbench("fit", *tiny, "--trainer.devices=2", "--data.batch_size=1", OMP_NUM_THREADS="1")
+    [folder] = tmp_path.glob("runs/*/*")
+    assert out.count("Test on") == 1
+    cli("test", "--ckpt_path", folder / "best.ckpt", "--run_dir", tmp_path / "scored")
+    cli("fit", *tiny, "--run_dir", tmp_path / "trained")
+    two, scored, trained = (
+        json.loads((path / "result.json").read_text()) for path in (folder, tmp_path / "scored", tmp_path / "trained")
+    )
+    assert two["scores"] == pytest.approx(scored["scores"], abs=1e-4)
+    assert two["scores"] == pytest.approx(trained["scores"], abs=0.01)
+
+
+def test_wandb_logs_offline_into_the_run_folder(tiny, tmp_path):
+    lutbench(
+        "fit",
+        *tiny,
+        "--config",
+        "wandb",
+        "--run_dir",
+        tmp_path / "run",
+        WANDB_MODE="offline",
+        WANDB_ERROR_REPORTING="false",
+    )
+    [journal] = tmp_path.glob("run/wandb/offline-run-*/*.wandb")
+    assert b"loss/pixel" in journal.read_bytes()
+    assert logged(tmp_path / "run")
+
+
+def test_the_cosine_matches_torch_and_restarts():
+    optimiser = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1)
+    reference = torch.optim.lr_scheduler.CosineAnnealingWarmRestarts(optimiser, T_0=4, T_mult=2, eta_min=0.1)
+    for step in range(12):
+        assert math.isclose(cosine(step, [4, 8], 0.1), reference.get_last_lr()[0])
+        optimiser.step()
+        reference.step()
