@@ -33,7 +33,7 @@ model:
           palette: {class_path: Palette, init_args: {weight: 10}}
           spots: {class_path: Spots, init_args: {weight: 20}}
         stiffness: 0.005
-        steps: 15
+        steps: 22
         side: 80
     metrics:
       - {class_path: StyleLoss, init_args: {side: 64}}

@@ -17,7 +17,7 @@ MOST_KEYFRAMES = 4
 
 _CANDIDATES = 48
 _LONGEST_READ_THROUGH = 3000  # frames; in a longer clip it is quicker to seek to each candidate
-_WORTH_A_KEYFRAME = 0.05  # the least share of the clip's colours that one more keyframe must add
+_PRICE = 0.05  # how much nearer to the clip's colours one more keyframe must come, as a Hellinger distance
 _BINS = 8
 
 
@@ -59,25 +59,22 @@ def keyframes_of(frames: Frames) -> list[np.ndarray]:
 def choose(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
     """The fewest of these `(h, w, 3)` uint8 pictures that together have about the colours of them all.
 
-    Black frames and title cards are passed over, unless there is nothing else.
+    One may come twice, to count double. Black frames and title cards are passed over, unless there is nothing else.
     """
     pictures = [picture for picture in pictures if _shows_something(picture)] or pictures
     if len(pictures) < 2:
         return list(pictures)
-    # Square roots let a colour count although it is rare.
     shares = np.stack([_histogram(picture) for picture in pictures])
-    whole = np.sqrt(shares.mean(0))
+    # A frame counts for more the fewer resemble it, so that a short scene is not outvoted.
+    lookalikes = np.square(np.sqrt(shares) @ np.sqrt(shares).T).sum(1)
+    whole = np.sqrt(np.average(shares, 0, lookalikes**-0.5))
     chosen: list[int] = []
-    missing = np.inf
-    while len(chosen) < MOST_KEYFRAMES:
-        mixtures = (shares[chosen].sum(0) + shares) / (len(chosen) + 1)
-        distances = np.linalg.norm(np.sqrt(mixtures) - whole, axis=1)
-        distances[chosen] = np.inf
-        if distances.min() > missing - _WORTH_A_KEYFRAME:
-            break
-        missing = distances.min()
+    costs = []
+    for count in range(1, MOST_KEYFRAMES + 1):
+        distances = np.linalg.norm(np.sqrt((shares[chosen].sum(0) + shares) / count) - whole, axis=1)
         chosen.append(int(distances.argmin()))
-    return [pictures[index] for index in sorted(chosen)]
+        costs.append(distances.min() + count * _PRICE)
+    return [pictures[index] for index in sorted(chosen[: np.argmin(costs) + 1])]
 
 
 def find_shots(thumbnails: Iterable[Thumbnail], rate: Fraction) -> Iterator[Shot]:

@@ -30,7 +30,7 @@ class CutDetector:
         """Whether a cut lies just before this frame, so False for the first.
 
         Args:
-            thumbnail: The next frame, small, ``(h, w, 3)``, uint8 or float in [0, 1].
+            thumbnail: The next frame, `(h, w, 3)`, 32 to a few hundred pixels a side, uint8 or float in [0, 1].
         """
         pattern = _pattern(thumbnail)
         if pattern is None:

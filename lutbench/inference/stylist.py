@@ -41,6 +41,8 @@ class Stylist:
     tuner: Tuner | None = None
     #: For a tuner that draws random numbers.
     seed: int = 0
+    #: Keep the cube's entries within [0, 1]. That bends a very steep map, such as MKL's for a grey picture.
+    clamp: bool = True
 
     @classmethod
     def load(
@@ -79,7 +81,7 @@ class Stylist:
         return cls(LUTNetwork(generator).eval().to(pick_device(device)))
 
     def lut(self, keyframes: Sequence[np.ndarray], style: np.ndarray) -> LUT:
-        """One cube, within [0, 1], from `(H, W, 3)` pictures of any sizes: uint8, uint16 or float in [0, 1]."""
+        """One cube from `(H, W, 3)` pictures of any sizes: uint8, uint16 or float in [0, 1]."""
         # Enlarging only the smaller picture would blur it, which would be taken for part of the look.
         smallest = min(math.isqrt(picture.shape[0] * picture.shape[1]) for picture in (*keyframes, style))
         side = SIDE if smallest > 0.75 * SIDE else max(_SMALLEST_SIDE, smallest)
@@ -92,7 +94,7 @@ class Stylist:
                 raise LutbenchError("a look is one 3D LUT, and this model predicts a 4D one")
             grid = identity_table(max(_SIZE, prediction.table.shape[-1])).to(device)
             table = self.network.look_up(grid[None], prediction)[0]
-        return LUT.from_table(table.clamp(0, 1).cpu().numpy())
+        return LUT.from_table((table.clamp(0, 1) if self.clamp else table).cpu().numpy())
 
     def _predict(self, frames: Tensor, style: Tensor) -> Prediction:
         flat_content, flat_style = (pictures[0].flatten(1).std(1).max() < _FLAT for pictures in (frames, style))

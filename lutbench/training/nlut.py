@@ -35,6 +35,7 @@ class NLUT(LUTModule):
         if clip.style is None:
             raise LutbenchError(f"NLUT needs a style image, and clip {clip.name} has none")
         validating = self._trainer is not None and not self.trainer.testing
-        stylist = Stylist(self.network, None if validating else self.tuner, self._seed)
+        tuner = None if validating else self.tuner
+        stylist = Stylist(self.network, tuner, self._seed, clamp=tuner is not None)
         lut = stylist.lut(keyframes_of(clip.source), clip.style.read(0, 1)[0])
         return map(lut.apply, clip.source)
