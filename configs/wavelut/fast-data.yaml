@@ -7,7 +7,7 @@ data:
     batch_size: 24
     crop: 40
     cache_gb: 4
-    repeats: {lol: 14, well_exposed: 2}
+    repeats: {lol: 24, well_exposed: 2}
     parts:
       lol: {class_path: LOL, init_args: {root: data/lol}}
       dark:

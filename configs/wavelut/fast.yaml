@@ -1,5 +1,5 @@
 # The real-time WaveLUT, trained on LOL alone. Give the folder as --data.root.
-# The shipped weights add wavelut/fast-data to this.
+# The shipped weights add the overlays wavelut/fast-data and wavelut/fast-stage1, then fast-stage2.
 version: 1
 model:
   class_path: WaveLUT

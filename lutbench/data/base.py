@@ -41,6 +41,7 @@ class Dataset(Plugin, ABC):
     Args:
         batch_size: Examples in a training step, on each device.
         crop: Side of the random square cut for training. Validation and testing use whole frames.
+        shrink: Train on whole frames shrunk to `crop`, instead of crops. It teaches exposure and colour quickly.
         clip_length: Frames in a training example. Shorter clips repeat their last frame.
         flips: Flip training examples at random, both ways.
         gain_jitter: Multiply each training source by a random gain, from 1 / this to this.
@@ -60,6 +61,7 @@ class Dataset(Plugin, ABC):
         self,
         batch_size: int = 8,
         crop: int = 256,
+        shrink: bool = False,
         clip_length: int = 1,
         flips: bool = True,
         gain_jitter: float = 1.0,
@@ -70,7 +72,7 @@ class Dataset(Plugin, ABC):
         if min(batch_size, crop, clip_length, gain_jitter) < 1:
             raise ValueError("batch_size, crop, clip_length and gain_jitter must be at least 1")
         self.batch_size, self.crop, self.clip_length = batch_size, crop, clip_length
-        self.flips, self.gain_jitter = flips, gain_jitter
+        self.shrink, self.flips, self.gain_jitter = shrink, flips, gain_jitter
         self.workers, self.cache_gb, self.verify = workers, cache_gb, verify
 
     @abstractmethod

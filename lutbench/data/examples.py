@@ -27,7 +27,7 @@ class Examples(torch.utils.data.Dataset[Batch]):
         ]
         self.crop = _fitting_crop(dataset.crop, clips)
         self._order = -1, np.empty(0, int)
-        self._thumbnails: dict[tuple[int, int], Tensor] = {}
+        self._thumbnails: dict[tuple[int, int, int], Tensor] = {}
 
     def __len__(self) -> int:
         return len(self.chunks)
@@ -44,9 +44,15 @@ class Examples(torch.utils.data.Dataset[Batch]):
         corner = rng.integers(np.maximum(size - self.crop, 0) + 1)
         flipped = [axis for axis in (0, 1) if self.dataset.flips and rng.random() < 0.5]
         dims = [axis - 2 for axis in flipped]
-        example = Batch(self._cut(frames, corner).flip(dims))
+
+        def piece(whole: Frames, read: np.ndarray) -> Tensor:
+            if self.dataset.shrink:
+                return self._thumbnail(whole, start, read, self.dataset.crop).flip(dims)
+            return self._cut(read, corner).flip(dims)
+
+        example = Batch(piece(clip.source, frames))
         if clip.target is not None:
-            example = example._replace(target=self._cut(self._read(clip.target, start), corner).flip(dims))
+            example = example._replace(target=piece(clip.target, self._read(clip.target, start)))
         if clip.style is not None:
             style = thumbnail(clip.style.read(0, 1), self.thumbnail_side or self.dataset.crop)
             example = example._replace(style=style[:, 0])
@@ -54,7 +60,8 @@ class Examples(torch.utils.data.Dataset[Batch]):
             box = np.stack([corner, corner + self.crop]) / size
             box[:, flipped] = 1 - box[::-1, flipped]
             small = self._thumbnail(clip.source, start, frames, self.thumbnail_side).flip(dims)
-            example = example._replace(thumbnail=small, box=torch.from_numpy(box).float().flatten())
+            region = None if self.dataset.shrink else torch.from_numpy(box).float().flatten()
+            example = example._replace(thumbnail=small, box=region)
         return self.dataset.augment(example, self.clips, rng)
 
     def _read(self, frames: Frames, start: int) -> np.ndarray:
@@ -69,11 +76,11 @@ class Examples(torch.utils.data.Dataset[Batch]):
         return to_tensor(cut)
 
     def _thumbnail(self, source: Frames, start: int, frames: np.ndarray, side: int) -> Tensor:
-        small = self._thumbnails.get((id(source), start))
+        small = self._thumbnails.get((id(source), start, side))
         if small is None:
             small = thumbnail(frames, side)
             if isinstance(source, ArrayFrames) and small.nbytes <= frames.nbytes:
-                self._thumbnails[id(source), start] = small
+                self._thumbnails[id(source), start, side] = small
         return small
 
 

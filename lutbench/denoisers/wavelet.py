@@ -22,7 +22,7 @@ class WaveletDenoiser(Denoiser):
     """
 
     stride = 2 * BLOCK
-    tile_pixels = 2**20
+    tile_pixels = 2**21
 
     def __init__(self, width: int = 32, coarse_width: int = 48, depth: int = 2) -> None:
         super().__init__()
@@ -70,7 +70,7 @@ class WaveletDenoiser(Denoiser):
         x = self.last(F.interpolate(self.up(y), scale_factor=2).add_(x)).relu_().movedim(1, -1)
         change = torch.addcmul(self.offsets(x), coefficients, F.hardtanh(self.shrinkage(x), inplace=True))
         blocks = F.linear(change * active, (self.haar / self.scale[:, None]).T)
-        cleaned = (images + _from_blocks(blocks))[..., :height, :width]
+        cleaned = _from_blocks(blocks).to(images.dtype).add_(images)[..., :height, :width]
         return cleaned.unflatten(0, (batch, count)).transpose(1, 2)
 
 

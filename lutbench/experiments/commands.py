@@ -78,8 +78,10 @@ def _fit(cli: TrainerCLI, start: Checkpoint | None) -> Path:
             raise LutbenchError(f"{folder} holds a run of another model or seed: choose another run_dir")
     elif folder is None and start is not None and _resumes_in_place(start.path, options.default_root_dir):
         folder = start.path.parent
+    # Weights alone are a starting point; a full checkpoint also restores the step and the optimiser.
+    resume = start.path if start is not None and start.path.suffix.lower() != ".safetensors" else None
     if start is not None:
-        start.load_into(model.network)
+        start.load_into(model.network, to_train=resume is None)
 
     folder = _open_folder(cli, "fit", folder)
     keeper = KeepBestAndLast(folder)
@@ -94,8 +96,6 @@ def _fit(cli: TrainerCLI, start: Checkpoint | None) -> Path:
             data.dataset.name,
             folder,
         )
-    # Weights alone are a starting point; a full checkpoint also restores the step and the optimiser.
-    resume = start.path if start is not None and start.path.suffix.lower() != ".safetensors" else None
     try:
         trainer.fit(model, datamodule=data, ckpt_path=resume, weights_only=True)
     except Diverged as error:

@@ -10,8 +10,8 @@ from lutbench.generators import Prediction
 from lutbench.models import LUTNetwork
 from lutbench.ops.frames import to_array, to_tensor
 
-LOOKUP_PIXELS = 2**19
-"""Pixels in a strip that is only looked up: few enough for its float copies to stay in the cache."""
+LOOKUP_PIXELS = 2**21
+"""Pixels in a strip that is only looked up: all of a 1080p frame, as smaller pieces are slower."""
 
 
 @torch.no_grad()

@@ -55,9 +55,11 @@ class Checkpoint:
         self.load_into(network)
         return network.eval()
 
-    def load_into(self, network: LUTNetwork) -> None:
-        """Load the weights strictly. A network with no denoiser may leave the stored one out."""
+    def load_into(self, network: LUTNetwork, to_train: bool = False) -> None:
+        """Load the weights strictly, except that a denoiser may be dropped or, `to_train`, added."""
         weights = self.weights
+        if to_train and network.denoiser is not None and self.config["model"]["init_args"].get("denoiser") is None:
+            weights = weights | network.denoiser.state_dict(prefix="denoiser.")
         if network.denoiser is None:
             weights = {key: value for key, value in weights.items() if not key.startswith("denoiser.")}
         try:

@@ -23,11 +23,12 @@ def to_tensor(frames: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
 def to_array(frames: Tensor, dtype: DTypeLike) -> np.ndarray:
     """Floats as rounded and clipped uint8 or uint16 frames."""
     peak = np.iinfo(np.dtype(dtype)).max
-    scaled = frames.detach().mul(peak).add_(0.5).clamp_(0, peak)
-    planes = scaled.to(torch.uint8 if peak == 255 else torch.uint16).cpu().numpy()
+    depth = cv2.CV_8U if peak == 255 else cv2.CV_16U
+    planes = frames.detach().float().cpu().numpy()
     result = np.empty((*planes.shape[1:], 3), dtype)
     for index, frame in enumerate(result):
-        cv2.merge(list(planes[:, index]), frame)
+        # This scales, rounds and saturates in one pass.
+        cv2.merge([cv2.addWeighted(plane, peak, plane, 0, 0, dtype=depth) for plane in planes[:, index]], frame)
     return result
 
 

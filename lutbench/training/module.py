@@ -39,7 +39,7 @@ class LUTModule(L.LightningModule, Plugin):
         metrics: What validation measures; the first chooses the best checkpoint. PSNR and SSIM by default.
         test_metrics: What testing measures; the same as `metrics` by default.
         lr: Adam's learning rate.
-        lr_scales: Factors on the rate of parameters whose name has this part, such as {bases: 10}.
+        lr_scales: Factors on the rate of parameters whose name has this part, such as {bases: 10}. 0 freezes them.
         betas: Adam's decay rates.
         schedule: Keep the rate, or lower it along a cosine to `min_lr`.
         restarts: The cosine's periods in steps, each starting at the full rate; by default the whole run.
@@ -83,6 +83,9 @@ class LUTModule(L.LightningModule, Plugin):
         name_parts = {part for name, _ in self.named_parameters() for part in name.split(".") if not part.isdigit()}
         for part in self.lr_scales.keys() - name_parts:
             raise unknown("parameter name in lr_scales", part, name_parts)
+        for name, parameter in self.named_parameters():
+            if self._lr_scale(name) == 0:
+                parameter.requires_grad_(False)
         #: The rest of the run's config, stored in checkpoints beside the model.
         self.run_config: dict[str, Any] = {}
         self._seed = torch.initial_seed()
@@ -133,6 +136,7 @@ class LUTModule(L.LightningModule, Plugin):
         factor = min(1, (step + 1) / max(self.warmup_steps, 1))
         if self.schedule == "cosine" and (self.restarts or 0 < self._total_steps < math.inf):
             factor *= schedules.cosine(step, self.restarts or [int(self._total_steps)], self.min_lr / self.lr)
+        self.log("lr", self.lr * factor, batch_size=1)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = self.lr * factor * self._lr_scale(group["param_names"][0])
 
@@ -143,7 +147,6 @@ class LUTModule(L.LightningModule, Plugin):
             culprits = [name for name, term in terms.items() if not term.isfinite()] or ["total"]
             raise Diverged(f"the loss ({', '.join(culprits)}) is not finite at step {self.global_step + 1}")
         self.log_dict({f"loss/{name}": term for name, term in {"total": total, **terms}.items()}, batch_size=1)
-        self.log("lr", self.trainer.optimizers[0].param_groups[0]["lr"], batch_size=1)
         return total
 
     def configure_optimizers(self) -> torch.optim.Optimizer:

@@ -24,6 +24,13 @@ def test_crop_target_thumbnail_and_box_stay_aligned(index):
     assert 255 * (region - example.source)[..., 4:-4, 4:-4].abs().max() < 1
 
 
+def test_shrunk_examples_cover_the_whole_frame():
+    example = Examples(Paired(".", crop=8, shrink=True), [ramps(1)], 16, seed=0)[0]
+    torch.testing.assert_close(example.target, 1 - example.source)
+    torch.testing.assert_close(resample(example.thumbnail[None], (8, 8))[0], example.source, atol=0.004, rtol=0)
+    assert example.box is None
+
+
 def test_each_pass_covers_every_chunk_and_the_last_is_aligned_to_the_end():
     examples = Examples(Paired(".", crop=4, clip_length=3), [ramps(8)], None, seed=0)
     starts = [round(255 * float(examples[index].source[2, 0, 0, 0])) for index in range(6)]

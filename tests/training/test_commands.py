@@ -91,6 +91,18 @@ def test_a_saved_config_repeats_its_run_in_a_new_folder(cli, tiny, tmp_path):
     torch.testing.assert_close(*weights, rtol=0, atol=0)
 
 
+def test_weights_alone_start_a_second_stage_with_a_new_denoiser_and_frozen_parts(cli, tiny, tmp_path):
+    cli("fit", *tiny, "--model.denoiser=null", "--run_dir", tmp_path / "first")
+    cli("export", tmp_path / "first/last.ckpt", tmp_path / "first.safetensors")
+    start = ["--ckpt_path", tmp_path / "first.safetensors"]
+    cli("fit", *tiny, *start, "--model.lr_scales.generator=0", "--run_dir", tmp_path / "second")
+    first, second = (read_checkpoint(tmp_path / name / "last.ckpt").weights for name in ("first", "second"))
+    changed = {key.split(".")[0] for key in first if not torch.equal(first[key], second[key])}
+    assert changed == {"prior"}
+    assert second["denoiser.out.weight"].any()
+    assert "do not fit" in cli("test", *tiny, *start, status=1).err
+
+
 def test_an_interrupted_run_resumes_to_the_same_weights(cli, tiny, tmp_path, monkeypatch):
     (tmp_path / "stopping.py").write_text(STOP_AT_THREE)
     monkeypatch.syspath_prepend(tmp_path)
