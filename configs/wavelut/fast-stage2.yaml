@@ -7,5 +7,5 @@ model:
     metrics: [PSNR, SSIM]
     lr_scales: {generator: 0, prior: 0}
 data:
-  init_args: {batch_size: 12, crop: 64}
+  init_args: {batch_size: 12, crop: 64, repeats: {lol: 12, compressed: 2, well_exposed: 1}}
 trainer: {max_steps: 16000, val_check_interval: 2000}

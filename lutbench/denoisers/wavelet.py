@@ -13,7 +13,7 @@ COEFFICIENTS = 3 * BLOCK * BLOCK
 class WaveletDenoiser(Denoiser):
     """A small U-Net on two levels of Haar coefficients, so nothing runs above a quarter of the resolution.
 
-    Frames are cleaned one by one. Where the lookup changed nothing, and on pure black, it does nothing.
+    Frames are cleaned one by one. It leaves alone pure black, lamps, and whatever the lookup did not change.
 
     Args:
         width: Channels at a quarter of the resolution.
@@ -59,8 +59,9 @@ class WaveletDenoiser(Denoiser):
         with torch.no_grad():
             after, before = (_two_per_block(x) for x in (images, before))
             log_gain = ((after + 0.05) / (before + 0.05)).log().to(dtype)[..., None]
-            changed = _near((after - before).abs())
-            active = ((20 * changed).clamp(max=1).to(dtype) * (40 * coefficients[..., 0]).clamp(max=1))[..., None]
+            # Lamps and captions were bright from the start, so they carry little noise.
+            changed = (20 * _near((after - before).abs())).clamp(max=1) * (3 - before).clamp(0, 1)
+            active = (changed.to(dtype) * (40 * coefficients[..., 0]).clamp(max=1))[..., None]
 
         x = self.embed(coefficients).addcmul_(log_gain, self.gain.to(dtype)).movedim(-1, 1)
         x = x + self.first(x).relu_()

@@ -17,7 +17,7 @@ QUANTILES = (0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 0.97, 0.995)
 
 STATISTICS = len(QUANTILES) + 12
 
-LEAST_SLOPE = 0.08
+LEAST_SLOPE = 0.1
 """The input's share in the curve, so that lamps and captions are compressed but never clipped."""
 
 
@@ -63,8 +63,9 @@ class ExposureBases(Generator):
             nn.init.zeros_(parameter)
 
         identity = identity_table(size)[:, None].repeat(1, prior_size, 1, 1, 1)
-        free = torch.ones(size, size, size)
-        free[0, 0, 0] = free[-1, -1, -1] = 0
+        # Offsets taper off towards each channel's peak, which keeps highlights from clipping.
+        free = (3 * (1 - identity)).clamp(max=1)
+        free[..., 0, 0, 0] = 0
         self.identity: Tensor
         self.free: Tensor
         self.register_buffer("identity", identity, persistent=False)
@@ -85,17 +86,22 @@ class ExposureBases(Generator):
             summary = _statistics(low, details, levels, mean)
             tone, weights = (self.linear(summary) + self.hidden(summary)).split([7, len(self.bases)], 1)
 
-            start, stop = self.fade_out
-            amount = 1 - _ramp(255 * mean, start, stop)
-            # A night scene that is partly well lit already would be washed out by a daylight exposure.
-            amount = amount * (1 - 0.55 * _ramp(levels[..., -2].amax(1, keepdim=True), 0.3, 0.6))
-            # A blank frame has nothing to bring out.
-            contrast = 255 * (levels[..., -1] - levels[..., 0]).mean(1, keepdim=True)
-            amount = amount * _ramp(contrast, 1, 2)
+            amount = _amount(255 * levels, 255 * mean, self.fade_out)
             curves = _tone_curves(tone, levels[..., 0], mean, amount)
             weights = weights + (torch.arange(len(self.bases), device=weights.device) == 0)
             table = self.identity + mix(weights * amount, self.bases * self.free)
         return Prediction(table, curves, bases=self.bases, weights=weights)
+
+
+def _amount(levels: Tensor, mean: Tensor, fade_out: tuple[float, float]) -> Tensor:
+    """`(B, 1)`: how much of the effect a scene should get, from its quantiles and mean in 8-bit codes."""
+    darkest, contrast = levels[..., 0].mean(1, keepdim=True), (levels[..., -1] - levels[..., 0]).mean(1, keepdim=True)
+    # A daylight exposure would wash out a night scene that is partly well lit.
+    partly_lit = _ramp(levels[..., -2].amax(1, keepdim=True), 75, 150)
+    # In a few codes of contrast over a haze, it would bring out little but compression blocks.
+    murky = _ramp(darkest, 4, 8) * (1 - _ramp(contrast, 9, 16))
+    not_blank = _ramp(contrast, 1, 2)
+    return (1 - _ramp(mean, *fade_out)) * (1 - 0.55 * torch.maximum(partly_lit, murky)) * not_blank
 
 
 def _ramp(value: Tensor, start: float, stop: float) -> Tensor:
