@@ -116,7 +116,7 @@ def find(kind: str, name: str) -> Entry:
 
 def origins(config: Any) -> dict[str, str]:
     """The outside package, with its version, of each plugin that a resolved config names."""
-    names = set(_class_paths(config))
+    names = set(class_paths(config))
     return {
         entry.name: f"{entry.package} {entry.version}"
         for entry in _installed()
@@ -153,12 +153,13 @@ def _warn_once(message: str) -> None:
     log.warning(message)
 
 
-def _class_paths(node: Any) -> Iterator[str]:
+def class_paths(node: Any) -> Iterator[str]:
+    """The class of every plugin in a resolved config."""
     if isinstance(node, dict) and isinstance(node.get("class_path"), str):
         yield node["class_path"]
     if isinstance(node, dict | list):
         for child in node.values() if isinstance(node, dict) else node:
-            yield from _class_paths(child)
+            yield from class_paths(child)
 
 
 def _missing(kind: str, name: str) -> LutbenchError:

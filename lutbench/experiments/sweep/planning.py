@@ -22,7 +22,7 @@ from lutbench.experiments.runs import DEFAULT_ROOT
 from lutbench.experiments.sweep import processes
 from lutbench.experiments.sweep.definition import Setting, Sweep
 from lutbench.experiments.sweep.run import Run
-from lutbench.registry import Plugin
+from lutbench.registry import Plugin, class_paths
 from lutbench.spec.classes import name_of
 
 log = logging.getLogger(__name__)
@@ -127,16 +127,8 @@ def _check(setting: Setting, flags: Sequence[str], file: Path) -> _Checked | str
     config |= {"name": setting.name, "test_after_fit": trains}
     if checkpoint:
         config["ckpt_path"] = str(checkpoint.path)
-    files = sorted({file for name in _class_paths([config["model"], config["data"]]) for file in _source_files(name)})
+    files = sorted({file for name in class_paths([config["model"], config["data"]]) for file in _source_files(name)})
     return _Checked(config, trains, b"".join(Path(file).read_bytes() for file in files))
-
-
-def _class_paths(node: Any) -> Iterator[str]:
-    if isinstance(node, dict) and isinstance(node.get("class_path"), str):
-        yield node["class_path"]
-    if isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _class_paths(child)
 
 
 def _source_files(name: str) -> Iterator[str]:
