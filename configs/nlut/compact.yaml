@@ -28,13 +28,13 @@ model:
         start: {class_path: MKL, init_args: {max_gain: 2}}
         network_share: 0.5
         losses:
-          style: Style
-          content: {class_path: Content, init_args: {weight: 0.3}}
-          palette: {class_path: Palette, init_args: {weight: 10}}
-          spots: {class_path: Spots, init_args: {weight: 20}}
+          style: {class_path: Style, init_args: {least_texture: 0.4}}
+          content: {class_path: Content, init_args: {weight: 0.25}}
+          palette: {class_path: Palette, init_args: {weight: 8}}
+          spots: {class_path: Spots, init_args: {weight: 10, plain: 0.5}}
         stiffness: 0.005
         steps: 22
-        side: 80
+        side: 96
     metrics:
       - {class_path: StyleLoss, init_args: {side: 64}}
       - {class_path: ContentLoss, init_args: {side: 64}}

@@ -1,5 +1,6 @@
 """Datasets for style transfer: photos paired at random, given pairs, and pairs with a right answer."""
 
+from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from torch import Tensor
 
 from lutbench.data.base import Batch, Clip, Dataset, Split
 from lutbench.data.folders import clips_in, existing_folder, held_out, subfolder
-from lutbench.data.frames import ArrayFrames, DerivedFrames
+from lutbench.data.frames import ArrayFrames, DerivedFrames, ResizedFrames
 from lutbench.errors import LutbenchError
 from lutbench.generators.transfer import MKL
 from lutbench.lut import LUT, read_lut
@@ -72,8 +73,9 @@ class _TestOnly(Dataset):
             raise LutbenchError(f"{self.name} is for `lutbench test` only; train on StylePhotos")
         return self.test_clips()
 
+    @abstractmethod
     def test_clips(self) -> list[Clip]:
-        raise NotImplementedError
+        """The clips of the one split."""
 
 
 class StylePairs(_TestOnly):
@@ -154,19 +156,11 @@ class KnownGrades(_TestOnly):
         return clips
 
 
-class _Shrunk(DerivedFrames):
+class _Shrunk(ResizedFrames):
     """Frames resized by averaging. Aliasing would count as texture in a style."""
 
-    def __init__(self, original: Frames, size: tuple[int, int]) -> None:
-        super().__init__(original)
-        self._size = size
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self._size
-
     def derive(self, frame: np.ndarray, index: int) -> np.ndarray:
-        return cv2.resize(frame, self._size[::-1], interpolation=cv2.INTER_AREA)
+        return cv2.resize(frame, self.size[::-1], interpolation=cv2.INTER_AREA)
 
 
 class _Graded(DerivedFrames):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from tqdm import tqdm
 
 from lutbench.colour.codes import to_dtype
 from lutbench.inference.shots import CutDetector
@@ -41,9 +42,11 @@ def candidates(frames: Frames, side: int = SIDE) -> list[Thumbnail]:
     """Small frames at even steps through a clip."""
     count = len(frames)
     every = -(-count // _CANDIDATES)
+    indices = range(0, count, every)
+    found: Iterable[Thumbnail] = (read_keyframe(frames, index, side) for index in indices)
     if count <= _LONGEST_READ_THROUGH:
-        return list(frames.thumbnails(fitted(frames, side), every, Fraction(1)))
-    return [read_keyframe(frames, index, side) for index in range(every // 2, count, every)]
+        found = frames.thumbnails(fitted(frames, side), every, Fraction(1))
+    return list(tqdm(found, "choosing keyframes", len(indices), leave=False, delay=3, disable=None))
 
 
 def read_keyframe(frames: Frames, index: int, side: int = SIDE) -> Thumbnail:

@@ -62,7 +62,8 @@ class Stylist:
         model = load_config([{"model": checkpoint.config["model"]}, *overlays])["model"]
         try:
             network = dataclasses.replace(checkpoint, config={"model": {"init_args": model}}).network(trusted)
-            tuner = model.get("tuner") and spec.build(model["tuner"], Tuner, trusted=trusted, where="model.tuner")
+            if (tuner := model.get("tuner")) is not None:
+                tuner = spec.build(tuner, Tuner, trusted=trusted, where="model.tuner")  # type: ignore[type-abstract]
         except LutbenchError as error:
             if FOLDER_VARIABLE not in str(error):
                 raise

@@ -8,11 +8,12 @@ from collections.abc import Mapping
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from tqdm import trange
 
 from lutbench import spec
 from lutbench.backbones.moments import SMALLEST_SIDE
 from lutbench.errors import LutbenchError
-from lutbench.generators import Generator, Prediction
+from lutbench.generators import Prediction
 from lutbench.losses import Loss, Record, as_images, weigh
 from lutbench.losses.style import Style
 from lutbench.models import LUTNetwork
@@ -102,7 +103,8 @@ class FineTuner(Tuner):
     def __call__(self, network: LUTNetwork, frames: Tensor, style: Tensor) -> Prediction:
         network = copy.deepcopy(network)
         if not self.pretrained:
-            network.generator = spec.build(spec.describe(network.generator), Generator).to(frames.device)
+            fresh = spec.build(spec.describe(network.generator), type(network.generator))
+            network.generator = fresh.to(frames.device)
         network.eval()
         for name, parameter in network.named_parameters():
             parameter.requires_grad_(self.update_bases or "bases" not in name.split("."))
@@ -113,7 +115,7 @@ class FineTuner(Tuner):
             objective = self.objective(network, frames, style, network.predict(frames, style))
         optimiser = torch.optim.Adam(tuned, self.lr, fused=True)
         with torch.enable_grad():
-            for _ in range(self.steps):
+            for _ in trange(self.steps, desc="tuning", leave=False, delay=3, disable=None):
                 optimiser.zero_grad()
                 objective(dataclasses.replace(network.predict(frames, style), features={})).backward()
                 nn.utils.clip_grad_norm_(tuned, self.clip_norm)

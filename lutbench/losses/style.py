@@ -1,5 +1,7 @@
 """Losses that compare the output with a style image, and with what it showed before."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -36,7 +38,16 @@ class Content(_VGGLoss):
 
 
 class Style(_VGGLoss):
-    """How far the means and deviations of VGG's channels are from the style's. A clip's frames count as one."""
+    """How far the means and deviations of VGG's channels are from the style's. A clip's frames count as one.
+
+    Args:
+        least_texture: At test time, stop chasing the style if the content has only this share of its texture,
+            and ease off from half as much again. A LUT can fake texture only with garish contrast.
+    """
+
+    def __init__(self, *, least_texture: float = 0.0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.least_texture = least_texture
 
     def forward(self, record: Record) -> Tensor:
         ours = [moments(maps, len(record.output)) for maps in self.maps(record, "output")]
@@ -51,11 +62,13 @@ class Style(_VGGLoss):
         Shrinking a picture changes its moments, but changes them alike before and after a LUT. So each small
         moment aims at the change that the large one needs, in proportion.
         """
+        taps = [[moments(one, 1) for one in maps] for maps in zip(*map(self.trunk, (large, small, style)), strict=True)]
+        texture = float(taps[-1][0].norm() / taps[-1][2].norm())
+        effort = min(max(2 * (texture / self.least_texture - 1), 0), 1) if self.least_texture else 1
         aims = {}
-        for key, *maps in zip(self.trunk.keys("aim"), *map(self.trunk, (large, small, style)), strict=True):
-            have, proxy, want = (moments(one, 1) for one in maps)
+        for key, (have, proxy, want) in zip(self.trunk.keys("aim"), taps, strict=True):
             faint = 0.2 * (have + proxy).mean(2, keepdim=True)
-            aims[key] = proxy + (want - have) * (proxy + faint) / (have + faint)
+            aims[key] = proxy + effort * (want - have) * (proxy + faint) / (have + faint)
         return aims
 
 

@@ -41,7 +41,7 @@ class _VGGMetric(Metric):
 
     def features(self, picture: Tensor) -> _Features:
         square = functional.interpolate(picture[None], (self.side, self.side), mode="bilinear", antialias=True)
-        key = self.definition, square.device, zlib.crc32(square.contiguous().cpu().numpy())
+        key = self.definition, square.device, zlib.crc32(square.contiguous().cpu().numpy().data)
         if key not in _recent:
             maps = self.trunk(square)
             _recent[key] = _Features([moments(one) for one in maps], maps[-1])
@@ -69,5 +69,5 @@ class ContentLoss(_VGGMetric):
     needs = ("source",)
 
     def measure(self, window: Window) -> Tensor:
-        pairs = zip(window.output, window.get("source"), strict=True)
-        return torch.stack([functional.mse_loss(*(self.features(one).deepest for one in pair)) for pair in pairs])
+        pairs = zip(map(self.features, window.output), map(self.features, window.get("source")), strict=True)
+        return torch.stack([functional.mse_loss(ours.deepest, theirs.deepest) for ours, theirs in pairs])

@@ -25,7 +25,7 @@ def test_colours_that_come_late_get_a_keyframe():
 def test_a_long_clip_is_sampled_from_end_to_end_without_reading_it_all():
     frames = ArrayFrames(np.broadcast_to(photo("coffee"), (100_000, 64, 96, 3)))
     indices = [one.index for one in candidates(frames)]
-    assert len(indices) <= 48 and indices[0] < 2100 and indices[-1] > 97_900
+    assert len(indices) <= 48 and indices[0] < 2100 and indices[-1] > 97_000
 
 
 def test_shots_cover_the_clip_and_keep_few_frames():

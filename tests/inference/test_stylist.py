@@ -101,3 +101,16 @@ def test_fresh_weights_follow_the_seed():
 def test_only_generators_without_weights_are_methods():
     with pytest.raises(LutbenchError, match="has weights to learn"):
         Stylist.closed_form("WaveletBases")
+
+
+@needs_vgg
+def test_a_plain_wall_is_not_painted_to_make_up_for_its_lack_of_texture():
+    wall = np.linspace((235, 232, 225), (160, 158, 155), 96).astype(np.uint8)[None].repeat(96, 0)
+    wall[56:, 12:30] = 90, 60, 40
+
+    def colour_range(stylist):
+        top = stylist.lut([wall], photo("astronaut", 96, 96)).apply(wall)[0].astype(float)
+        return np.linalg.norm(np.ptp(top - top.mean(1, keepdims=True), axis=0))
+
+    unguarded = {"model.tuner.losses": {"style.least_texture": 0, "spots.plain": 0}}
+    assert colour_range(stylist("nlut")) < 0.6 * colour_range(Stylist.load(config=[unguarded], device="cpu"))

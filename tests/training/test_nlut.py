@@ -1,11 +1,12 @@
 import json
 
+import numpy as np
 import pytest
 import torch
 import yaml
 
 from lutbench import spec
-from lutbench.data import Batch
+from lutbench.data import ArrayFrames, Batch, Clip
 from lutbench.losses import weigh
 from lutbench.media import read_rgb, write_rgb
 from lutbench.models import read_checkpoint
@@ -65,3 +66,10 @@ def test_fit_then_test_then_stylize(cli, tmp_path, monkeypatch):
     assert "style_loss" in json.dumps(json.loads((tmp_path / "run/result.json").read_text()))
     cli("stylize", "photos/chelsea.png", "out.png", "--style", "photos/rocket.png", "--ckpt_path", "run/best.ckpt")
     assert (read_rgb("out.png") != photo("chelsea")).mean() > 0.5
+
+
+def test_mkl_is_scored_exactly_even_where_its_cube_is_steep():
+    grey, style = photo("chelsea")[..., [1, 1, 1]], photo("coffee")
+    model = spec.build(load_config(["nlut/mkl", {"model.metrics": ["PSNR"]}])["model"], LUTModule)
+    [result] = model.process(Clip("grey", ArrayFrames(grey[None]), style=ArrayFrames(style[None])))
+    assert np.corrcoef(result[..., 1].ravel(), grey[..., 1].ravel())[0, 1] > 0.99
