@@ -1,6 +1,5 @@
 """Datasets for style transfer: photos paired at random, given pairs, and pairs with a right answer."""
 
-from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
@@ -67,19 +66,8 @@ class StylePhotos(Dataset):
         return example._replace(source=source, style=style[:, 0], thumbnail=None, box=None)
 
 
-class _TestOnly(Dataset):
-    def clips(self, split: Split) -> list[Clip]:
-        if split != "test":
-            raise LutbenchError(f"{self.name} is for `lutbench test` only; train on StylePhotos")
-        return self.test_clips()
-
-    @abstractmethod
-    def test_clips(self) -> list[Clip]:
-        """The clips of the one split."""
-
-
-class StylePairs(_TestOnly):
-    """Contents and styles, matched by name, in the subfolders `content` and `style`.
+class StylePairs(Dataset):
+    """A test set of contents and styles, matched by name, in the subfolders `content` and `style`.
 
     Args:
         root: The folder that holds the two.
@@ -91,7 +79,9 @@ class StylePairs(_TestOnly):
         self.root, self.side = Path(root), side
         self.name, self.protocol = f"style pairs: {self.root.resolve().name}", f"both resized to {side}x{side}"
 
-    def test_clips(self) -> list[Clip]:
+    def clips(self, split: Split) -> list[Clip]:
+        if split != "test":
+            return []
         contents, styles = (clips_in(subfolder(self.root, name) or self.root / name) for name in ("content", "style"))
         if unmatched := sorted(contents.keys() ^ styles.keys()):
             raise LutbenchError(f"{self.root}: {unmatched[0]} must be in both content and style")
@@ -102,8 +92,8 @@ class StylePairs(_TestOnly):
         ]
 
 
-class KnownGrades(_TestOnly):
-    """Style transfer with a right answer: each clip graded by each LUT.
+class KnownGrades(Dataset):
+    """A test set for style transfer with a right answer: each clip graded by each LUT.
 
     The style is the graded first frame, the content the ungraded last frame, and the target that frame's grade.
 
@@ -137,7 +127,9 @@ class KnownGrades(_TestOnly):
         self.protocol = f"first frame graded as the style, {content} as the content"
         self.protocol += f", {height} pixels high" if height else ""
 
-    def test_clips(self) -> list[Clip]:
+    def clips(self, split: Split) -> list[Clip]:
+        if split != "test":
+            return []
         cubes = [path for path in existing_folder(self.luts).iterdir() if path.suffix.lower() == ".cube"]
         grades = [(path.stem, read_lut(path)) for path in sorted(cubes, key=natural_key) if path.name[0] != "."]
         if not grades:

@@ -63,7 +63,7 @@ class Stylist:
         try:
             network = dataclasses.replace(checkpoint, config={"model": {"init_args": model}}).network(trusted)
             if (tuner := model.get("tuner")) is not None:
-                tuner = spec.build(tuner, Tuner, trusted=trusted, where="model.tuner")  # type: ignore[type-abstract]
+                tuner = spec.build(tuner, Tuner, trusted=trusted, where="model.tuner")
         except LutbenchError as error:
             if FOLDER_VARIABLE not in str(error):
                 raise
@@ -76,7 +76,7 @@ class Stylist:
         names = {entry.name.lower(): entry.name for entry in registry.entries("generators")}
         if name.lower() not in names:
             raise unknown("method", name, ["nlut", "mkl", "reinhard", "identity"])
-        generator = spec.build(names[name.lower()], Generator)  # type: ignore[type-abstract]
+        generator = spec.build(names[name.lower()], Generator)
         if list(generator.parameters()):
             raise LutbenchError(f"{names[name.lower()]} has weights to learn: train it, then give --ckpt_path")
         return cls(LUTNetwork(generator).eval().to(pick_device(device)))

@@ -33,8 +33,7 @@ def test_pairs_match_by_name(tmp_path):
         StylePairs(tmp_path).clips("test")
     (tmp_path / "content/2.png").unlink()
     assert [clip.style.read(0, 1).shape for clip in StylePairs(tmp_path, side=16).clips("test")] == [(1, 16, 16, 3)] * 2
-    with pytest.raises(LutbenchError, match="`lutbench test` only"):
-        StylePairs(tmp_path).clips("train")
+    assert StylePairs(tmp_path).clips("train") == []
 
 
 def test_a_known_grade_shows_the_first_frame_and_asks_for_the_last(tmp_path):

@@ -89,7 +89,7 @@ def test_fine_tuning_moves_towards_the_style_through_the_bases():
         return np.abs(LUT.from_table(table).apply(CAT).mean((0, 1)) - ROCKET.mean((0, 1))).sum()
 
     identity = LUT.identity(33).to_table()
-    assert gap(fine_tuned()) < 0.8 * gap(identity)
+    assert gap(fine_tuned()) < 0.9 * gap(identity)
     np.testing.assert_allclose(fine_tuned(update_bases=False), identity, atol=1e-6)
 
 

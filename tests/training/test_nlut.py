@@ -69,7 +69,9 @@ def test_fit_then_test_then_stylize(cli, tmp_path, monkeypatch):
 
 
 def test_mkl_is_scored_exactly_even_where_its_cube_is_steep():
-    grey, style = photo("chelsea")[..., [1, 1, 1]], photo("coffee")
+    grey, style = photo("chelsea", 64)[..., [1, 1, 1]], photo("coffee", 64)
     model = spec.build(load_config(["nlut/mkl", {"model.metrics": ["PSNR"]}])["model"], LUTModule)
     [result] = model.process(Clip("grey", ArrayFrames(grey[None]), style=ArrayFrames(style[None])))
-    assert np.corrcoef(result[..., 1].ravel(), grey[..., 1].ravel())[0, 1] > 0.99
+    # Greys lie on a line, so each channel of the result must rise with them.
+    ordered = result.reshape(-1, 3)[grey[..., 0].ravel().argsort()].astype(int)
+    assert np.diff(ordered, axis=0).min() >= 0 and np.ptp(ordered) > 100
