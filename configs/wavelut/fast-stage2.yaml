@@ -7,5 +7,12 @@ model:
     metrics: [PSNR, SSIM]
     lr_scales: {generator: 0, prior: 0}
 data:
-  init_args: {batch_size: 12, crop: 64, repeats: {lol: 12, compressed: 2, well_exposed: 1}}
-trainer: {max_steps: 16000, val_check_interval: 2000}
+  init_args:
+    batch_size: 12
+    crop: 64
+    repeats: {lol: 12, compressed: 2, well_exposed: 1}
+    # No hazy or half-lit inputs: the LUT holds back on those, and the denoiser would learn to make up for it.
+    parts:
+      compressed: {init_args: {black_level: [0, 2], stops: [4, 8], quality: [60, 95]}}
+      dark: {init_args: {stops: [3.5, 7]}}
+trainer: {max_steps: 14000, val_check_interval: 2000}

@@ -34,9 +34,9 @@ class Exposure:
         import cv2
 
         electrons = _to_linear(to_unit(frame)) * np.float32(self.full_well / 2**self.stops)
-        noise = rng.standard_normal(frame.shape, np.float32)
+        noise: np.ndarray = rng.standard_normal(frame.shape, np.float32)
         if self.grain:
-            taps = cv2.getGaussianKernel(5, self.grain)
+            taps: np.ndarray = cv2.getGaussianKernel(5, self.grain)
             taps /= np.linalg.norm(taps)  # so that the noise keeps its strength
             noise = cv2.sepFilter2D(noise, -1, taps, taps)
         # Shot noise is Poisson, whose variance is its mean; a Gaussian stands in for it.

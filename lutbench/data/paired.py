@@ -80,7 +80,8 @@ class LOL(Paired):
         if subset is not None and root.is_dir():
             root = subfolder(root, parts[subset]) or root
         super().__init__(root, **kwargs)
-        part = subset or next((key for key, name in parts.items() if name.lower() == self.name.lower()), None)
+        part: str | None = subset
+        part = part or next((key for key, name in parts.items() if name.lower() == self.name.lower()), None)
         self.name = f"LOL v2 {part}" if part else "LOL v1"
 
     def pair_key(self, name: str) -> str:

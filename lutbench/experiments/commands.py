@@ -133,7 +133,7 @@ def _score(cli: TrainerCLI, command: str, folder: Path, checkpoint: Checkpoint |
 def _open_folder(cli: TrainerCLI, command: str, folder: Path | None = None) -> Path:
     folder = folder or cli.config.run_dir
     root = Path(cli.config.trainer.default_root_dir or DEFAULT_ROOT).expanduser()
-    if rank_zero_only.rank > 0:
+    if getattr(rank_zero_only, "rank", 0) > 0:
         return folder or root  # Only the first process writes.
     folder = folder or new_run_folder(root, cli.config.name, command)
     folder.mkdir(parents=True, exist_ok=True)

@@ -26,9 +26,7 @@ def one_line(text: str) -> str:
 
 def markdown(text: str) -> str:
     # An underscore within a word is plain text already; the last two choices would start automatic links.
-    return re.sub(
-        r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(text)
-    )
+    return re.sub(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(text))
 
 
 def latex(text: str) -> str:

@@ -30,9 +30,7 @@ def without_paths(value: Any) -> Any:
 def command_line() -> str:
     program = Path(sys.argv[0])
     is_lutbench = "lutbench" in (program.stem, program.parent.name)
-    return shlex.join(
-        [*(["lutbench"] if is_lutbench else ["python", program.name]), *without_paths(sys.argv[1:])]
-    )
+    return shlex.join([*(["lutbench"] if is_lutbench else ["python", program.name]), *without_paths(sys.argv[1:])])
 
 
 def commit() -> str | None:
@@ -43,9 +41,7 @@ def commit() -> str | None:
         return origin.get("vcs_info", {}).get("commit_id")
     try:
         head = _git(checkout, "rev-parse", "--short=12", "HEAD")
-        return (
-            f"{head}-dirty" if _git(checkout, "status", "--porcelain", "lutbench", "ext", "configs") else head
-        )
+        return f"{head}-dirty" if _git(checkout, "status", "--porcelain", "lutbench", "ext", "configs") else head
     except (OSError, subprocess.CalledProcessError):
         return None
 
@@ -57,9 +53,7 @@ def hardware(device: str) -> str:
     if device.startswith("cuda"):
         return torch.cuda.get_device_name(device)
     name = platform.processor() or platform.machine()
-    if sys.platform == "linux" and (
-        found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
-    ):
+    if sys.platform == "linux" and (found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())):
         name = found[1]
     threads = torch.get_num_threads()
     return f"{name}, {threads} thread{'s' * (threads > 1)}" if device == "cpu" else f"{name}, {device}"
@@ -67,7 +61,5 @@ def hardware(device: str) -> str:
 
 def _git(checkout: Path, *args: str) -> str:
     environment = os.environ | {"GIT_OPTIONAL_LOCKS": "0"}
-    done = subprocess.run(
-        ["git", *args], cwd=checkout, env=environment, capture_output=True, text=True, check=True
-    )
+    done = subprocess.run(["git", *args], cwd=checkout, env=environment, capture_output=True, text=True, check=True)
     return done.stdout.strip()

@@ -63,6 +63,4 @@ class _Regressor:
 
     def __call__(self, features: np.ndarray) -> float:
         scaled = 2 * (features - self.low) / (self.high - self.low) - 1
-        return float(
-            self.weights @ np.exp(-self.gamma * np.square(self.vectors - scaled).sum(axis=1)) - self.rho
-        )
+        return float(self.weights @ np.exp(-self.gamma * np.square(self.vectors - scaled).sum(axis=1)) - self.rho)

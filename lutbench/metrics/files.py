@@ -77,9 +77,7 @@ def match_clips(output: Path, others: dict[str, Path], *, frames: bool = False) 
         raise LutbenchError(f"{output}: no images or videos in this folder")
     folders = {role: _Folder(path) for role, path in others.items()}
     clips = [
-        ClipFiles(
-            path.name, {"output": path} | {role: folder.partner(path) for role, folder in folders.items()}
-        )
+        ClipFiles(path.name, {"output": path} | {role: folder.partner(path) for role, folder in folders.items()})
         for path in outputs
     ]
     for role, folder in folders.items():

@@ -28,7 +28,7 @@ def _find(name: str) -> Choice:
     entries = registry.entries("metrics")
     for entry in entries:
         if entry.name.lower() == wanted.replace("_", ""):
-            return registry.find("metrics", entry.name).load(Metric), {}  # type: ignore[type-abstract]
+            return registry.find("metrics", entry.name).load(Metric), {}
     known = []
     for key, choice in _keys(entries):
         if key.lower() == wanted:
@@ -40,7 +40,7 @@ def _find(name: str) -> Choice:
 def _keys(entries: list[registry.Entry]) -> Iterator[tuple[str, Choice]]:
     for entry in entries:
         try:
-            cls = entry.load(Metric)  # type: ignore[type-abstract]
+            cls = entry.load(Metric)
         except LutbenchError as error:
             log.warning("%s", error)
             continue

@@ -43,8 +43,7 @@ class PristineModel:
         patches = np.concatenate(chosen)
         if len(patches) <= FEATURES:
             raise LutbenchError(
-                f"a NIQE model needs over {FEATURES} sharp {PATCH}x{PATCH} patches; these images have "
-                f"{len(patches)}"
+                f"a NIQE model needs over {FEATURES} sharp {PATCH}x{PATCH} patches; these images have {len(patches)}"
             )
         return cls(patches.mean(axis=0), np.cov(patches, rowvar=False))
 
@@ -93,8 +92,7 @@ def _features_at_scale(image: np.ndarray, side: int) -> tuple[np.ndarray, np.nda
         above = min(top, 3)
         planes = normalise(image[top - above : top + side + 3], zero_padding=False)
         patches, deviation = (
-            np.ascontiguousarray(plane[above : above + side].reshape(side, -1, side).swapaxes(0, 1))
-            for plane in planes
+            np.ascontiguousarray(plane[above : above + side].reshape(side, -1, side).swapaxes(0, 1)) for plane in planes
         )
         fit = AsymmetricFit(patches)
         columns = [fit.shape, (fit.left_scale + fit.right_scale) / 2]

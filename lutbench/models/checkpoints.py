@@ -70,7 +70,7 @@ class Checkpoint:
 
     def write_weights(self, path: Path) -> None:
         """Write the model and its weights as safetensors, without the optimiser or any data path."""
-        config = {key: self.config[key] for key in ("name", "seed_everything", "model") if key in self.config}
+        config = {key: value for key, value in self.config.items() if key in ("name", "seed_everything", "model")}
         tensors = {_PREFIX + key: value.contiguous().clone() for key, value in self.weights.items()}
         content = safetensors.torch.save(tensors, {"lutbench": json.dumps(header(config, self.steps))})
         with media.atomic_output(path) as partial:

@@ -45,6 +45,6 @@ def _halve(x: Tensor, taps: list[float], dim: int) -> Tensor:
     if reach or length % 2:
         wrapped = torch.arange(-reach, period + reach, device=x.device) % period
         x = x.index_select(dim, wrapped.clamp(max=length - 1))
-    after = (slice(None),) * (-1 - dim)
-    terms = (tap * x[..., start : start + period - 1 : 2, *after] for start, tap in enumerate(reversed(taps)))
+    x = x.movedim(dim, 0)
+    terms = (tap * x[start : start + period - 1 : 2].movedim(0, dim) for start, tap in enumerate(reversed(taps)))
     return functools.reduce(torch.add, terms)

@@ -22,8 +22,7 @@ def to_tensor(frames: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
 
 def to_array(frames: Tensor, dtype: DTypeLike) -> np.ndarray:
     """Floats as rounded and clipped uint8 or uint16 frames."""
-    peak = np.iinfo(np.dtype(dtype)).max
-    depth = cv2.CV_8U if peak == 255 else cv2.CV_16U
+    peak, depth = (255, cv2.CV_8U) if np.dtype(dtype) == np.uint8 else (65535, cv2.CV_16U)
     planes = frames.detach().float().cpu().numpy()
     result = np.empty((*planes.shape[1:], 3), dtype)
     for index, frame in enumerate(result):

@@ -112,7 +112,8 @@ class StepProgress(ProgressBar):
         if self._bar is not None and trainer.state.fn != "fit":
             self._bar.update()
 
-    on_test_batch_end = on_validation_batch_end
+    def on_test_batch_end(self, trainer: L.Trainer, *_: Any) -> None:
+        self.on_validation_batch_end(trainer)
 
     def teardown(self, *_: Any, **__: Any) -> None:
         if self._bar is not None:

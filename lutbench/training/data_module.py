@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
+from typing import cast
 
 import lightning as L
 import torch
@@ -11,6 +12,7 @@ from torch.utils.data import DataLoader, DistributedSampler
 from lutbench.data import ArrayFrames, Batch, Clip, Dataset, Split
 from lutbench.data.examples import Examples, collate
 from lutbench.data.loading import load
+from lutbench.generators import Generator
 
 
 class DataModule(L.LightningDataModule):
@@ -33,7 +35,8 @@ class DataModule(L.LightningDataModule):
 
     def train_dataloader(self) -> DataLoader[Batch]:
         assert self.trainer is not None
-        examples = self.examples(self.trainer.lightning_module.get_submodule("network.generator").thumbnail)
+        generator = cast(Generator, self.trainer.lightning_module.get_submodule("network.generator"))
+        examples = self.examples(generator.thumbnail)
         workers = self.dataset.workers
         if workers is None:
             in_memory = all(

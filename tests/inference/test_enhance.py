@@ -125,6 +125,13 @@ def test_lamps_and_captions_keep_their_detail(enhancer):
     assert np.ptp(output[25]) <= 4
 
 
+def test_murky_footage_gains_no_colour_blotches(enhancer, shared):
+    [frame] = open_frames(shared / "videos/dark/dark4.mp4").read(40, 1)
+    output = enhancer(frame)
+    assert output.mean() > 4 * frame.mean()
+    assert np.ptp(output, axis=-1).mean() < 0.15 * output.mean()
+
+
 def test_a_passing_lamp_does_not_pump(enhancer):
     clip = darken(pan(photo(), 75))
     lit = clip.copy()

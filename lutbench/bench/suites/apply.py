@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> Iterator[Comparison]:
         )
 
     if presets := [job for job in options.jobs if job.endswith("fast")]:
-        clip = _write_clip(folder / "hd.mp4", options.video or photo, "1920:1080", options.frames, "veryfast")
+        clip = write_clip(folder / "hd.mp4", options.video or photo, "1920:1080", options.frames, "veryfast")
     for preset in presets:
         x264 = ("-pix_fmt", "yuv420p", "-c:v", "libx264", "-crf", 18, "-preset", preset, folder / "out.mp4")
         contenders = {
@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> Iterator[Comparison]:
 
     if "memory" in options.jobs:
         length = max(1, options.frames // 10)
-        short = _write_clip(folder / "uhd.mp4", options.video or photo, "3840:2160", length, "ultrafast")
+        short = write_clip(folder / "uhd.mp4", options.video or photo, "3840:2160", length, "ultrafast")
         long = folder / "long.mp4"
         _ffmpeg("-stream_loop", 9, "-i", short, "-c", "copy", long)
         for frames, clip in ((length, short), (10 * length, long)):
@@ -73,7 +73,7 @@ def _write_lut_and_photo(folder: Path) -> tuple[Path, Path]:
     return folder / "look.cube", folder / "photo.jpg"
 
 
-def _write_clip(path: Path, source: Path, size: str, frames: int, preset: str) -> Path:
+def write_clip(path: Path, source: Path, size: str, frames: int, preset: str) -> Path:
     repeat, pan = ("-stream_loop", -1), ""
     if is_image(source):
         repeat, pan = ("-loop", 1), "scale=512:512,crop=448:252:32+32*sin(n/40):100+100*sin(n/90),noise=c0s=4:c0f=t,"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lutbench.bench import Comparison, Process, compare
-from lutbench.bench.suites.apply import _write_clip
+from lutbench.bench.suites.apply import write_clip
 
 JOBS = ("lut", "photo", "video")
 _LUTBENCH = (sys.executable, "-m", "lutbench")
@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> Iterator[Comparison]:
         yield compare("a 512x512 JPEG", contenders, repeats=options.repeats, warmup=0)
 
     if "video" in options.jobs:
-        clip = options.video or _write_clip(folder / "pan.mp4", photo, "1920:1080", options.frames, "veryfast")
+        clip = options.video or write_clip(folder / "pan.mp4", photo, "1920:1080", options.frames, "veryfast")
         default.lut([content], style).write(folder / "look.cube")
         contenders = {
             "lutbench": stylize(clip),
