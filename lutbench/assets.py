@@ -171,9 +171,7 @@ ASSETS = {
         "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
         revision="b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
     ),
-    "vgg19": HubAsset(
-        "VGG-19's ImageNet weights", "vgg19/model.safetensors", "timm/vgg19.tv_in1k", 575_000_000, ""
-    ),
+    "vgg19": HubAsset("VGG-19's ImageNet weights", "vgg19/model.safetensors", "timm/vgg19.tv_in1k", 575_000_000, ""),
     "clip": HubAsset(
         "OpenAI's CLIP ViT-B/32",
         "clip_vit_b32/open_clip_model.safetensors",

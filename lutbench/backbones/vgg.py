@@ -68,9 +68,7 @@ class VGG(nn.Module):
             if name.endswith("_1") and name != "relu1_1":
                 x = functional.max_pool2d(x, 2)
             weight, bias = getattr(self, f"{name}_weight"), getattr(self, f"{name}_bias")
-            x = functional.conv2d(
-                x.to(weight.dtype) if name == "relu1_1" else x, weight, bias, padding=1
-            ).relu_()
+            x = functional.conv2d(x.to(weight.dtype) if name == "relu1_1" else x, weight, bias, padding=1).relu_()
             if name in self.taps:
                 found[name] = x
         return [found[tap] for tap in self.taps]

@@ -14,9 +14,7 @@ def main(args: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="lutbench fetch", description="Download files ahead of time.")
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(ASSETS)} (default: all)")
     parser.add_argument("--to", type=Path, metavar="FOLDER", help=f"also fill a folder for {FOLDER_VARIABLE}")
-    parser.add_argument(
-        "--list", action="store_true", help="show sizes, sources and what is here; no download"
-    )
+    parser.add_argument("--list", action="store_true", help="show sizes, sources and what is here; no download")
     options = parser.parse_args(args)
     for name in options.names:
         if name not in ASSETS:
@@ -27,9 +25,7 @@ def main(args: list[str]) -> None:
     for name, asset in wanted.items():
         try:
             if options.list:
-                print(
-                    f"{name:<14}{readable_size(asset.size):>7}  {asset.find() or f'to fetch: {asset.source}'}"
-                )
+                print(f"{name:<14}{readable_size(asset.size):>7}  {asset.find() or f'to fetch: {asset.source}'}")
             else:
                 print(f"{name:<14}{asset.copy_to(options.to) if options.to else asset.path()}")
         except LutbenchError as error:

@@ -19,9 +19,7 @@ log = logging.getLogger(__name__)
 
 def main(args: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="lutbench score", description="Measure any images or videos.")
-    parser.add_argument(
-        "output", type=Path, help="an image, a video, or a folder of them or of frame folders"
-    )
+    parser.add_argument("output", type=Path, help="an image, a video, or a folder of them or of frame folders")
     parser.add_argument("--reference", type=Path, help="the true answer; in folders, files match by name")
     parser.add_argument("--source", type=Path, help="the input, on which optical flow is estimated")
     parser.add_argument("--style", type=Path, help="the style image, for metrics that need one")
@@ -36,9 +34,7 @@ def main(args: list[str]) -> None:
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write each clip's scores")
     parser.add_argument("--device", help="a torch device (default: cuda if there is one, else cpu)")
     niqe = parser.add_mutually_exclusive_group()
-    niqe.add_argument(
-        "--fit_niqe", type=Path, metavar="FILE", help="fit a NIQE model to the images; no scores"
-    )
+    niqe.add_argument("--fit_niqe", type=Path, metavar="FILE", help="fit a NIQE model to the images; no scores")
     niqe.add_argument("--niqe_model", type=Path, metavar="FILE", help="the model that niqe_fitted uses")
     options = parser.parse_args(args)
     for written, suffix in ((options.csv, ".csv"), (options.fit_niqe, ".npz")):
@@ -70,14 +66,10 @@ def _score(options: argparse.Namespace) -> None:
                 raise LutbenchError(f"{cls.__name__} needs --{need}")
     if options.niqe_model and (FittedNIQE, {}) not in choices:
         raise LutbenchError("--niqe_model is for the metric niqe_fitted: add it to --metrics")
-    scorer = Scorer(
-        cls(options.niqe_model) if cls is FittedNIQE else cls(**kwargs) for cls, kwargs in choices
-    )
+    scorer = Scorer(cls(options.niqe_model) if cls is FittedNIQE else cls(**kwargs) for cls, kwargs in choices)
 
     try:
-        device = torch.empty(
-            0, device=options.device or ("cuda" if torch.cuda.is_available() else "cpu")
-        ).device
+        device = torch.empty(0, device=options.device or ("cuda" if torch.cuda.is_available() else "cpu")).device
     except (RuntimeError, AssertionError) as error:
         raise LutbenchError(f"cannot use the device '{options.device}': {error}") from error
     style = options.style and as_tensor(read_rgb(options.style)).to(device)
@@ -131,6 +123,4 @@ def _fit_niqe(folder: Path, target: Path) -> None:
     model = PristineModel.fit(as_tensor(read_rgb(path)) for path in tqdm(paths, unit="image", disable=None))
     with atomic_output(target) as partial:
         model.save(partial)
-    log.info(
-        "Fitted %d images. Use the model with: lutbench score OUTPUT --niqe_model %s", len(paths), target
-    )
+    log.info("Fitted %d images. Use the model with: lutbench score OUTPUT --niqe_model %s", len(paths), target)
