@@ -43,7 +43,8 @@ def test_a_base_is_found_beside_the_file(tmp_path):
 
 @pytest.mark.parametrize("name", [name for name in named_configs() if name.startswith(("wavelut/", "ablations/"))])
 def test_every_wavelut_config_fits_its_plugins(name):
-    config = load_config([name] if "class_path" in load_config([name]).get("model", {}) else ["wavelut/paper", name])
+    under = ["wavelut/fast", "wavelut/fast-data"] if "stage" in name else ["wavelut/paper"]
+    config = load_config([name] if "class_path" in load_config([name]).get("model", {}) else [*under, name])
     assert spec.resolve(config["model"], LUTModule)["class_path"] == "WaveLUT"
     if config["data"]["class_path"] not in ("DemoPhotos", "Mixture"):
         config["data"]["root"] = "somewhere"
