@@ -45,7 +45,7 @@ class Request:
 
 
 def parse_request(command: str, args: Sequence[str]) -> Request:
-    options, flags = _parser(command).parse_known_args(args)
+    options, flags = _parser(command, "-h" in args or "--help" in args).parse_known_args(args)
     layers: list[Any] = list(options.config)
     trainer_flags = []
     for key, text in _pairs(flags):
@@ -85,8 +85,8 @@ def stored_trainer(trainer: dict[str, Any]) -> dict[str, Any]:
     return {key: trainer[key] for key in keys.split() if key in trainer}
 
 
-def _parser(command: str) -> argparse.ArgumentParser:
-    names = [name for name in named_configs() if not name.startswith("sweeps/")]
+def _parser(command: str, list_configs: bool) -> argparse.ArgumentParser:
+    names = [name for name in named_configs() if not name.startswith("sweeps/")] if list_configs else []
     parser = argparse.ArgumentParser(
         f"lutbench {command}",
         usage="%(prog)s --config NAME_OR_FILE [--config OVERLAY ...] [--ckpt_path FILE] [--dotted.flag VALUE]",

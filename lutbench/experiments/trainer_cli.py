@@ -112,7 +112,7 @@ class TrainerCLI(LightningCLI):
         if options.enable_progress_bar is not False and not any(
             isinstance(one, L.pytorch.callbacks.ProgressBar) for one in callbacks
         ):
-            callbacks.append(StepProgress())
+            callbacks.insert(0, StepProgress())
         changes: dict[str, Any] = {
             "default_root_dir": folder,
             "logger": loggers or False,
