@@ -5,6 +5,8 @@ model:
   init_args:
     losses:
       fourier: {init_args: {refresh_every: 250}}
+      monotone: {init_args: {weight: 10}}
+    lr_scales: null
 trainer:
   max_steps: 1000
   val_check_interval: 250

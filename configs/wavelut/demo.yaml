@@ -7,6 +7,8 @@ model:
     test_metrics: [PSNR, SSIM, FittedNIQE]
     losses:
       fourier: {init_args: {amplitude_share: 0.05}}
+      monotone: {init_args: {weight: 10}}
+    lr_scales: null
 data:
   class_path: DemoPhotos
   init_args: {batch_size: 4, crop: 48, clip_length: 3, variants: 6, test_variants: 2, stops: [4, 6]}

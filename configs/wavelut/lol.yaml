@@ -17,14 +17,15 @@ model:
       pixel: Charbonnier
       fourier: {class_path: ClipFourier, init_args: {weight: 0.02, refresh_every: 100}}
       smooth: {class_path: Smoothness, init_args: {weight: 1.0e-4}}
-      monotone: {class_path: Monotonicity, init_args: {weight: 10}}
+      monotone: {class_path: Monotonicity, init_args: {weight: 1}}
     lr: 2.0e-3
+    lr_scales: {bases: 5}
     warmup_steps: 20
 data:
   class_path: LOL
   init_args: {batch_size: 8, crop: 48}
 trainer:
-  max_steps: 3000
+  max_steps: 2000
   val_check_interval: 500
   check_val_every_n_epoch: null
   precision: auto
