@@ -16,7 +16,7 @@ class Denoiser(nn.Module, Plugin, ABC):
     halo: int
     #: Tiles start at multiples of this, for networks that work at reduced resolution.
     stride: int = 1
-    #: The pixels, over all frames, in one tile at inference. It bounds memory.
+    #: The pixels, over all frames, that inference may pass at once. It bounds memory.
     tile_pixels: int = 2**20
 
     @abstractmethod

@@ -32,7 +32,9 @@ def render(
         halo, rows, columns = 0, max(1, LOOKUP_PIXELS // (count * width)), width
     else:
         halo = _round_up(denoiser.halo, denoiser.stride)
-        area = max(denoiser.tile_pixels // count, (8 * halo) ** 2, 1)
+        # Frames that need tiling take much memory themselves, so their tiles are smaller.
+        pixels = denoiser.tile_pixels // (1 if count * height * width <= denoiser.tile_pixels else 2)
+        area = max(pixels // count, (8 * halo) ** 2, 1)
         columns = _even_share(width, 2 * math.isqrt(area), denoiser.stride)
         rows = _even_share(height, max(area // columns, 1), denoiser.stride)
 

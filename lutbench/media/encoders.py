@@ -37,12 +37,16 @@ def encoder_options(target: VideoFormat, codec: str, options: Options) -> dict[s
     if target.field_order:
         settings["field_order"] = {"tff": "tt", "bff": "bb"}[target.field_order]
         settings |= {"flags": "+ildct+ilme"} if codec in ("h264", "prores") else {}
+    # Encoders hold 50 to 90 MB for each 4K frame in view, so the quick presets look less far ahead there.
+    frugal = PRESETS.index(preset) <= PRESETS.index(DEFAULT_PRESET) and target.width * target.height > 4_000_000
     if codec == "h264":
+        if frugal and preset == DEFAULT_PRESET:
+            settings["x264-params"] = "rc-lookahead=3:sync-lookahead=0:bframes=1"
         return settings | {"crf": f"{crf:g}", "preset": preset}
     if codec == "hevc":
         parameters = ["log-level=none", *_hdr10_parameters(target), *["lossless=1"] * (crf == 0)]
-        if PRESETS.index(preset) <= PRESETS.index(DEFAULT_PRESET) and target.width * target.height > 4_000_000:
-            parameters += ["rc-lookahead=2", "bframes=1", "ref=1"]  # x265 holds about 90 MB for each 4K frame in view
+        if frugal:
+            parameters += ["rc-lookahead=2", "bframes=1", "ref=1"]
         return settings | {"crf": f"{crf:g}", "preset": preset, "x265-params": ":".join(parameters)}
     speed = len(PRESETS) - 1 - PRESETS.index(preset)
     if codec == "av1":
