@@ -72,7 +72,7 @@ def parse_request(command: str, args: Sequence[str]) -> Request:
     for section in ("model", "data"):
         if not config.get(section):
             raise LutbenchError(f"no {section} is set: give a --config that has one (see `lutbench {command} --help`)")
-    config.setdefault("name", "+".join(map(_label, options.config)) or "run")
+    config["name"] = config.get("name") or "+".join(map(_label, options.config)) or "run"
     return Request(config, checkpoint, trusted, trainer_flags, options.print_config)
 
 
