@@ -2,7 +2,7 @@
 
 import argparse
 
-from lutbench.cli.options import add_media_arguments, media_options
+from lutbench.cli.options import add_device, add_media_arguments, add_trust, media_options
 from lutbench.memory import reuse_freed_memory
 
 
@@ -13,8 +13,8 @@ def main(args: list[str]) -> None:
     add("--ckpt_path", metavar="FILE", help="any low-light checkpoint (default: the shipped wavelut/fast)")
     add("--no_denoise", action="store_true", help="skip the denoiser: quicker, and the grain stays")
     add("--save_lut", metavar="FILE.cube", help="also write a LUT that approximates the longest shot")
-    add("--device", default="auto", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
-    add("--trust", action="append", default=[], metavar="CODE", help="a file or module that the checkpoint may import")
+    add_device(parser)
+    add_trust(parser)
     given = parser.parse_args(args)
     options = media_options(given)
 

@@ -4,6 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
+from lutbench.cli.options import add_trust
 from lutbench.errors import LutbenchError
 from lutbench.media import check_output
 
@@ -15,7 +16,7 @@ def main(args: list[str]) -> None:
     add("output", metavar="OUTPUT", type=Path, help="a .safetensors or .onnx file")
     add("--size", type=size, default="1920x1080", metavar="WxH", help="ONNX's frame size (default: %(default)s)")
     add("--overwrite", action="store_true", help="replace an existing output")
-    add("--trust", action="append", default=[], metavar="CODE", help="a file or module that the checkpoint may import")
+    add_trust(parser)
     given = parser.parse_args(args)
     if given.output.suffix not in (".safetensors", ".onnx"):
         raise LutbenchError(f"{given.output}: the output must end in .safetensors or .onnx")

@@ -1,4 +1,4 @@
-"""The arguments that `apply`, `enhance` and `stylize` share."""
+"""The arguments that several commands share."""
 
 import argparse
 import math
@@ -33,6 +33,16 @@ def add_strength_and_overwrite(parser: argparse.ArgumentParser) -> None:
 def add_interpolation(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--interpolation", choices=get_args(Interpolation), default="trilinear", help="(default: %(default)s)"
+    )
+
+
+def add_device(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--device", default="auto", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
+
+
+def add_trust(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--trust", action="append", default=[], metavar="CODE", help="a file or module that the checkpoint may import"
     )
 
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from lutbench.cli.options import add_media_arguments, media_options, time
+from lutbench.cli.options import add_device, add_media_arguments, add_trust, media_options, time
 from lutbench.memory import reuse_freed_memory
 
 
@@ -25,14 +25,15 @@ def main(args: list[str]) -> None:
     )
     add("--mask", metavar="FILE", help="an image or a matte video that is white where the look applies")
     add("--input_lut", metavar="FILE", help="convert the footage first, as from log; it goes into the saved LUT")
-    add = parser.add_argument_group("method").add_argument
+    method = parser.add_argument_group("method")
+    add = method.add_argument
     add("--method", default="nlut", help="nlut (default), or one with no download: mkl, reinhard, identity")
     add("--ckpt_path", metavar="FILE", help="any NLUT checkpoint (default: the shipped nlut/compact)")
     add("--config", action="append", default=[], metavar="NAME_OR_FILE", help="lay over its config, as nlut/pure")
     add("--steps", type=int, metavar="N", help="steps of test-time training (default: the config's)")
     add("--seed", type=int, default=0, help="(default: %(default)s)")
-    add("--device", default="auto", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
-    add("--trust", action="append", default=[], metavar="CODE", help="a file or module that the checkpoint may import")
+    add_device(method)
+    add_trust(method)
     given = parser.parse_args(args)
     options = media_options(given)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lutbench.colour import srgb
 from lutbench.colour.codes import to_dtype, to_unit
 from lutbench.data.frames import DerivedFrames
 from lutbench.media import Frames
@@ -33,7 +34,7 @@ class Exposure:
         """An `(H, W, 3)` sRGB frame as this exposure would record it in 8 bits."""
         import cv2
 
-        electrons = _to_linear(to_unit(frame)) * np.float32(self.full_well / 2**self.stops)
+        electrons = srgb.to_linear(to_unit(frame)) * np.float32(self.full_well / 2**self.stops)
         noise: np.ndarray = rng.standard_normal(frame.shape, np.float32)
         if self.grain:
             taps: np.ndarray = cv2.getGaussianKernel(5, self.grain)
@@ -41,7 +42,7 @@ class Exposure:
             noise = cv2.sepFilter2D(noise, -1, taps, taps)
         # Shot noise is Poisson, whose variance is its mean; a Gaussian stands in for it.
         electrons += noise * np.sqrt(electrons + np.float32(self.read_noise**2))
-        signal = _to_srgb(np.clip(electrons / np.float32(self.full_well), 0, 1))
+        signal = srgb.to_signal(np.clip(electrons / np.float32(self.full_well), 0, 1))
         if self.black_level:
             black = np.array(self.tint if self.black_level > 0 else 1, np.float32) * np.float32(self.black_level / 255)
             signal += black * (1 - signal)
@@ -61,11 +62,3 @@ class DarkenedFrames(DerivedFrames):
 
     def derive(self, frame: np.ndarray, index: int) -> np.ndarray:
         return self.exposure.capture(frame, np.random.default_rng([*self.seed, index + 1]))
-
-
-def _to_linear(signal: np.ndarray) -> np.ndarray:
-    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
-
-
-def _to_srgb(linear: np.ndarray) -> np.ndarray:
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)

@@ -34,7 +34,7 @@ class ExposureBases(Generator):
         width: Hidden units.
         wavelet: Any discrete PyWavelets name.
         thumbnail: Side of the copy of the whole frame that is looked at.
-        dropout: Dropout on them.
+        dropout: Dropout on the hidden units.
         fade_out: The mean brightness, in 8-bit codes, at which the effect starts to weaken and at which it is gone.
     """
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image, ImageCms
 
-from lutbench.colour import hdr
+from lutbench.colour import hdr, srgb
 from lutbench.colour.codes import lattice, to_dtype
 from lutbench.colour.lookup import ColourMap
 from lutbench.native.frames import Stage
@@ -51,10 +51,9 @@ def sdr_lookup(transfer: int, primaries: int) -> ColourMap:
 def _gamut_lookup(primaries: int) -> ColourMap | None:
     if primaries not in (hdr.DISPLAY_P3, hdr.BT2020):
         return None
-    signal = lattice(65)
-    linear = np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+    linear = srgb.to_linear(lattice(65))
     linear = np.clip(hdr.to_bt709(linear, primaries), 0, 1)
-    return _lookup_of(np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055))
+    return _lookup_of(srgb.to_signal(linear))
 
 
 @functools.lru_cache(maxsize=8)
