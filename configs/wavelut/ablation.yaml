@@ -1,4 +1,4 @@
-# The small, equal budget of the leaderboard's LOL rows: about two minutes on one CPU core.
+# The small, equal budget of the leaderboard's LOL rows: about four minutes on one CPU core.
 version: 1
 base: wavelut/lol
 model:
@@ -8,5 +8,5 @@ model:
       monotone: {init_args: {weight: 10}}
     lr_scales: null
 trainer:
-  max_steps: 1000
+  max_steps: 1750
   val_check_interval: 250

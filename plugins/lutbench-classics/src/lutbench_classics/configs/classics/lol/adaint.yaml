@@ -13,4 +13,4 @@ model:
     lr_scales: {bases: 2, intervals: 0.5}
     warmup_steps: 20
     # The same share of the run as the published 5 epochs of 400.
-    frozen_steps: {intervals: 12}
+    frozen_steps: {intervals: 22}
