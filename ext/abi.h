@@ -4,7 +4,7 @@
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
-constexpr int ABI_VERSION = 1;
+constexpr int ABI_VERSION = 2;
 
 enum Type : int64_t { UINT8, UINT16, FLOAT16, BFLOAT16, FLOAT32, FLOAT64 };
 

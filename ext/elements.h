@@ -6,8 +6,10 @@
 
 #ifdef __CUDACC__
 #define INLINE __device__ __forceinline__
+#define EVERYWHERE __host__ __device__ __forceinline__
 #else
 #define INLINE inline __attribute__((always_inline))
+#define EVERYWHERE INLINE
 #endif
 
 struct Half { uint16_t bits; };
@@ -67,8 +69,11 @@ INLINE void encode(float value, Half& to) {
 }
 
 // Calls `use` with the view's data as a pointer to its own type. T is the type that the job computes in.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable
+#endif
 template <class T, class F>
-INLINE void with_elements(const View& view, F use) {
+EVERYWHERE void with_elements(const View& view, F use) {
     if constexpr (sizeof(T) == sizeof(double)) use(static_cast<double*>(view.data));
     else if (view.type == FLOAT32) use(static_cast<float*>(view.data));
     else if (view.type == UINT8) use(static_cast<uint8_t*>(view.data));

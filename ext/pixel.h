@@ -1,5 +1,5 @@
-// The lookup of one pixel and its gradients, straight from the planar table. A CUDA thread runs this, and so
-// does the CPU for float64 and for jobs too small to repay packing the table.
+// The lookup of one pixel and its gradients. A CUDA thread runs this, and so does the CPU for float64 and for
+// jobs too small to repay packing the table.
 #pragma once
 #include <type_traits>
 
@@ -31,13 +31,42 @@ struct Axis {
     INLINE T rate(T value) const { return (value >= low) & (value <= high) ? cells : T(0); }
 };
 
-INLINE int64_t entries_per_channel(const Job& job) {
+EVERYWHERE int64_t entries_per_channel(const Job& job) {
     return job.axes == 1 ? job.size : job.slices * job.size * job.size * job.size;
 }
 
 INLINE int64_t table_offset(const Job& job, int64_t sample) {
     return job.tables == 1 ? 0 : sample * 3 * entries_per_channel(job);
 }
+
+// Padded, so that it moves in one load.
+template <class T>
+struct alignas(4 * sizeof(T)) Colour {
+    T channels[4];
+
+    INLINE T& operator[](int c) { return channels[c]; }
+    INLINE T operator[](int c) const { return channels[c]; }
+    INLINE Colour operator+(Colour other) const { return {channels[0] + other[0], channels[1] + other[1], channels[2] + other[2]}; }
+    INLINE Colour operator-(Colour other) const { return {channels[0] - other[0], channels[1] - other[1], channels[2] - other[2]}; }
+    INLINE Colour operator*(T factor) const { return {channels[0] * factor, channels[1] * factor, channels[2] * factor}; }
+    INLINE T dot(Colour other) const { return channels[0] * other[0] + channels[1] * other[1] + channels[2] * other[2]; }
+};
+
+// A table as torch holds it, one channel after another.
+template <class T>
+struct Planar {
+    T* data;
+    int64_t entries;
+
+    INLINE Planar(const Job& job, const void* tables, int64_t sample)
+        : data(static_cast<T*>(const_cast<void*>(tables)) + (tables ? table_offset(job, sample) : 0)), entries(entries_per_channel(job)) {}
+
+    INLINE Colour<T> operator[](int32_t index) const { return {data[index], data[entries + index], data[2 * entries + index]}; }
+    INLINE void add(int32_t index, int c, T amount) const { data[c * entries + index] += amount; }
+    INLINE void add(int32_t index, Colour<T> amount) const {
+        for (int c = 0; c < 3; ++c) add(index, c, amount[c]);
+    }
+};
 
 template <int Axes, class T>
 struct Cell {
@@ -53,29 +82,29 @@ struct Cell {
         }
     }
 
-    // Interpolates along axes A and above; `slopes` receives the derivative along each of them.
-    template <int A = 0>
-    INLINE T interpolate(const T* corner, T* slopes) const {
-        if constexpr (A == Axes) {
-            return *corner;
+    // Interpolates entry(index) along axes A and below; `slopes` receives the derivative along each of them.
+    template <int A = Axes - 1, class F, class V>
+    INLINE V interpolate(F entry, V* slopes, int32_t offset = 0) const {
+        if constexpr (A < 0) {
+            return entry(index + offset);
         } else {
-            T high_slopes[Axes];
-            const T low = interpolate<A + 1>(corner, slopes);
-            const T high = interpolate<A + 1>(corner + stride[A], high_slopes);
-            for (int a = A + 1; a < Axes; ++a) slopes[a] = lerp(slopes[a], high_slopes[a], fraction[A]);
+            V high_slopes[Axes];
+            const V low = interpolate<A - 1>(entry, slopes, offset);
+            const V high = interpolate<A - 1>(entry, high_slopes, offset + stride[A]);
+            for (int a = 0; a < A; ++a) slopes[a] = lerp(slopes[a], high_slopes[a], fraction[A]);
             slopes[A] = high - low;
             return lerp(low, high, fraction[A]);
         }
     }
 
-    // Shares `amount` among the corners by their weights.
-    template <int A = 0, class Add>
-    INLINE void scatter(T* corner, T amount, const Add& add) const {
-        if constexpr (A == Axes) {
-            add(corner, amount);
+    // Calls add(index, share) for each corner, sharing `amount` by their weights.
+    template <int A = Axes - 1, class F, class V>
+    INLINE void scatter(F add, V amount, int32_t offset = 0) const {
+        if constexpr (A < 0) {
+            add(index + offset, amount);
         } else {
-            scatter<A + 1>(corner, amount * (1 - fraction[A]), add);
-            scatter<A + 1>(corner + stride[A], amount * fraction[A], add);
+            scatter<A - 1>(add, amount * (1 - fraction[A]), offset);
+            scatter<A - 1>(add, amount * fraction[A], offset + stride[A]);
         }
     }
 };
@@ -96,45 +125,40 @@ INLINE void write_pixel(const View& view, int64_t sample, int64_t pixel, const T
     });
 }
 
-// Curves are three lookups of one channel each; a cube is one lookup of three.
 template <int Axes>
-struct Shape {
-    static constexpr int inputs = Axes == 4 ? 4 : 3, lookups = Axes == 1 ? 3 : 1, outputs = 3 / lookups;
-};
+constexpr int INPUTS = Axes == 4 ? 4 : 3;
 
-template <int Axes, class T>
-INLINE void forward_pixel(const Job& job, int64_t sample, int64_t pixel) {
-    using S = Shape<Axes>;
-    const T* table = static_cast<const T*>(job.table) + table_offset(job, sample);
-    T x[S::inputs], y[3], slopes[Axes];
-    read_pixel<S::inputs>(job.x, sample, pixel, x);
-    for (int first = 0; first < S::lookups; ++first) {
-        const Cell<Axes, T> cell(job, x + first);
-        for (int c = first; c < first + S::outputs; ++c)
-            y[c] = cell.interpolate(table + c * entries_per_channel(job) + cell.index, slopes);
+// `table[index]` is a Colour. Curves are three lookups of one channel each; a cube is one lookup of three.
+template <int Axes, class T, class Table>
+INLINE Colour<T> look_up_pixel(const Job& job, Table table, const T* x) {
+    Colour<T> y{}, slopes[Axes];
+    if constexpr (Axes == 1) {
+        for (int c = 0; c < 3; ++c) y[c] = Cell<1, T>(job, x + c).interpolate([&](int32_t i) { return table[i][c]; }, slopes->channels);
+    } else {
+        y = Cell<Axes, T>(job, x).interpolate([&](int32_t i) { return table[i]; }, slopes);
     }
-    write_pixel<3>(job.y, sample, pixel, y);
+    return y;
 }
 
-// adder_for(cell) gives the function that adds an amount to one of that cell's corners.
-template <int Axes, class T, class F>
-INLINE void backward_pixel(const Job& job, int64_t sample, int64_t pixel, F adder_for) {
-    using S = Shape<Axes>;
-    T x[S::inputs], grad_y[3], grad_x[S::inputs] = {}, slopes[Axes];
-    read_pixel<S::inputs>(job.x, sample, pixel, x);
-    read_pixel<3>(job.y, sample, pixel, grad_y);
-    for (int first = 0; first < S::lookups; ++first) {
-        const Cell<Axes, T> cell(job, x + first);
-        const auto add = adder_for(cell.index);
-        for (int c = first; c < first + S::outputs; ++c) {
-            const int64_t corner = table_offset(job, sample) + c * entries_per_channel(job) + cell.index;
-            if (job.grad_table) cell.scatter(static_cast<T*>(job.grad_table) + corner, grad_y[c], add);
-            if (!job.grad_x.data) continue;
-            cell.interpolate(static_cast<const T*>(job.table) + corner, slopes);
-            for (int a = 0; a < Axes; ++a) grad_x[first + a] += grad_y[c] * slopes[a] * cell.rate[a];
+// sums_for(cell) gives what adds to the table's gradient at that cell's corners, with the `add`s of Planar.
+template <int Axes, class T, class Table, class F>
+INLINE void backward_pixel(const Job& job, Table table, int64_t sample, int64_t pixel, F sums_for) {
+    T x[INPUTS<Axes>], grad_x[INPUTS<Axes>];
+    Colour<T> grad_y{};
+    read_pixel<INPUTS<Axes>>(job.x, sample, pixel, x);
+    read_pixel<3>(job.y, sample, pixel, grad_y.channels);
+    for (int c = 0; c < (Axes == 1 ? 3 : 1); ++c) {
+        const Cell<Axes, T> cell(job, x + c);
+        if (job.grad_table) {
+            const auto sums = sums_for(cell.index);
+            if constexpr (Axes == 1) cell.scatter([&](int32_t i, T amount) { sums.add(i, c, amount); }, grad_y[c]);
+            else cell.scatter([&](int32_t i, Colour<T> amount) { sums.add(i, amount); }, grad_y);
         }
+        if (!job.grad_x.data) continue;
+        cell.interpolate([&](int32_t i) { return Axes == 1 ? table[i][c] * grad_y[c] : grad_y.dot(table[i]); }, grad_x + c);
+        for (int a = 0; a < Axes; ++a) grad_x[c + a] *= cell.rate[a];
     }
-    if (job.grad_x.data) write_pixel<S::inputs>(job.grad_x, sample, pixel, grad_x);
+    if (job.grad_x.data) write_pixel<INPUTS<Axes>>(job.grad_x, sample, pixel, grad_x);
 }
 
 // Calls `use` with the job's number of axes as a compile-time constant, and a zero of the type it computes in.

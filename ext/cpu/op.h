@@ -61,7 +61,7 @@ void forward_blocks(const Job& job, Share share, const Pool& pool) {
         else interpolate<Axes>(cube, x, y);
     };
     each_range(pool, share.pixels(), GRAIN, [&](int64_t begin, int64_t end) {
-        map_pixels<Shape<Axes>::inputs>(job.x, job.y, share.begin + begin, share.begin + end, job.pixels, past_cache, look_up);
+        map_pixels<INPUTS<Axes>>(job.x, job.y, share.begin + begin, share.begin + end, job.pixels, past_cache, look_up);
     });
 }
 
@@ -78,11 +78,10 @@ void unpack(const float* __restrict sums, int64_t entries, int64_t begin, int64_
 
 template <int Axes>
 void backward_range(const Job& job, const float* table, const Cube& cube, int64_t begin, int64_t end, float* sums) {
-    constexpr int INPUTS = Shape<Axes>::inputs;
     Block spare{}, spare_grad{};
     each_span(begin, end, job.pixels, [&](Span span) {
-        const Floats x = fetch<INPUTS>(job.x, span, spare), grad_y = fetch<3>(job.y, span, spare_grad);
-        const Floats grad_x = job.grad_x.data ? floats_of<INPUTS>(job.grad_x, span, spare, false) : spare;
+        const Floats x = fetch<INPUTS<Axes>>(job.x, span, spare), grad_y = fetch<3>(job.y, span, spare_grad);
+        const Floats grad_x = job.grad_x.data ? floats_of<INPUTS<Axes>>(job.grad_x, span, spare, false) : spare;
         if constexpr (Axes == 1) {
             curve_gradients(table, job.size, x, grad_y, grad_x, span.count, sums);
         } else {
@@ -90,7 +89,7 @@ void backward_range(const Job& job, const float* table, const Cube& cube, int64_
             if (sums) add_table_gradient(cube, cells, x, grad_y, span.count, sums);
             if (job.grad_x.data) input_gradient(cube, cells, x, grad_y, grad_x);
         }
-        if (job.grad_x.data && !grad_x.in_frame) store<INPUTS>(job.grad_x, span, spare);
+        if (job.grad_x.data && !grad_x.in_frame) store<INPUTS<Axes>>(job.grad_x, span, spare);
     });
 }
 
@@ -131,19 +130,23 @@ void forward(const Job& job, const Pool& outer) {
     each_table(job, outer, [&](Share share, const Pool& pool) {
         if (repays_packing(job)) return forward_blocks<Axes>(job, share, pool);
         each_range(pool, share.pixels(), GRAIN, [&](int64_t begin, int64_t end) {
-            each_pixel(job, share.begin + begin, share.begin + end,
-                       [&](int64_t sample, int64_t pixel) { forward_pixel<Axes, T>(job, sample, pixel); });
+            each_pixel(job, share.begin + begin, share.begin + end, [&](int64_t sample, int64_t pixel) {
+                T x[INPUTS<Axes>];
+                read_pixel<INPUTS<Axes>>(job.x, sample, pixel, x);
+                write_pixel<3>(job.y, sample, pixel, look_up_pixel<Axes>(job, Planar<T>(job, job.table, sample), x).channels);
+            });
         });
     });
 }
 
 template <int Axes, class T>
 void backward(const Job& job, const Pool& outer) {
-    prepare_output(job, job.grad_x, Shape<Axes>::inputs);
+    prepare_output(job, job.grad_x, INPUTS<Axes>);
     each_table(job, outer, [&](Share share, const Pool& pool) {
         if (repays_packing(job)) return backward_blocks<Axes>(job, share, pool);
         each_pixel(job, share.begin, share.end, [&](int64_t sample, int64_t pixel) {
-            backward_pixel<Axes, T>(job, sample, pixel, [](int32_t) { return [](T* to, T amount) { *to += amount; }; });
+            const Planar<T> table(job, job.table, sample), sums(job, job.grad_table, sample);
+            backward_pixel<Axes, T>(job, table, sample, pixel, [&](int32_t) { return sums; });
         });
     });
 }

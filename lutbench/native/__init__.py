@@ -69,14 +69,25 @@ def call(function: str, *arguments: object) -> None:
         raise MemoryError("not enough memory for the lookup")
 
 
-def call_cuda(function: str, job: abi.Job, device: int, stream: int) -> None:
-    """Queue a kernel of the CUDA library on a stream."""
+def cuda_scratch_bytes(job: abi.Job) -> int:
+    """How much device memory `call_cuda` needs for its own use."""
+    return _cuda().lutbench_scratch_bytes(ctypes.byref(job))
+
+
+def call_cuda(function: str, job: abi.Job, scratch: int, device: int, stream: int) -> None:
+    """Queue a pass of the CUDA library on a stream."""
+    queue = getattr(_cuda(), f"lutbench_{function}")
+    if error := queue(ctypes.byref(job), ctypes.c_void_p(scratch), device, ctypes.c_void_p(stream)):
+        raise RuntimeError(f"CUDA error in lutbench's lookup: {_cuda().lutbench_error_text(error).decode()}")
+
+
+@functools.cache
+def _cuda() -> ctypes.CDLL:
     cuda = load("cuda")
     if cuda is None:
         raise RuntimeError("the CUDA kernels are not built")
-    if error := getattr(cuda, f"lutbench_{function}")(ctypes.byref(job), device, ctypes.c_void_p(stream)):
-        cuda.lutbench_error_text.restype = ctypes.c_char_p
-        raise RuntimeError(f"CUDA error in lutbench's lookup: {cuda.lutbench_error_text(error).decode()}")
+    cuda.lutbench_error_text.restype, cuda.lutbench_scratch_bytes.restype = ctypes.c_char_p, ctypes.c_int64
+    return cuda
 
 
 @functools.cache

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ctypes import c_float, c_int64, c_void_p
 from typing import Any
 
-VERSION = 1
+VERSION = 2
 TYPES = {"uint8": 0, "uint16": 1, "float16": 2, "bfloat16": 3, "float32": 4, "float64": 5}
 # Offsets into a table are 32-bit.
 MAX_ENTRIES = 2**29

@@ -71,8 +71,10 @@ def _launch(
         extrapolate,
     )
     if x.is_cuda:
-        with torch.cuda.device(x.device):
-            native.call_cuda(function, job, x.device.index, torch.cuda.current_stream().cuda_stream)
+        device = x.get_device()
+        scratch = x.new_empty(native.cuda_scratch_bytes(job), dtype=torch.uint8)
+        with torch.cuda.device(device):
+            native.call_cuda(function, job, scratch.data_ptr(), device, torch.cuda.current_stream(device).cuda_stream)
     else:
         native.call(function, ctypes.byref(job), ctypes.byref(abi.Pool(_parallel_for(), torch.get_num_threads())))
 

@@ -6,8 +6,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <functional>
+#include <vector>
 
 #define __global__
+#define __launch_bounds__(threads)
 
 struct dim3 {
     unsigned x, y;
@@ -59,7 +61,7 @@ static T __shfl_sync(unsigned lanes, T value, int source) {
 template <class T>
 static void atomicAdd(T* to, T amount) { *to += amount, ++atomics; }
 
-#include "../../ext/cuda/kernels.h"
+#include "../../ext/cuda/passes.h"
 
 // Lets the lanes go on whose call every named lane has reached.
 static void release() {
@@ -91,26 +93,29 @@ static bool run_warp(unsigned first) {
     return std::all_of(warp, warp + 32, [](const Lane& lane) { return lane.done; });
 }
 
-static int launch(const Job& job, void (*kernel)(Job)) {
-    body = [&] { kernel(job); }, gridDim = grid_for(job), atomics = 0;
-    gridDim.y = std::min(gridDim.y, 2u);  // as if the batch were past the grid's limit
-    for (blockIdx.y = 0; blockIdx.y < gridDim.y; ++blockIdx.y)
-        for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x)
-            for (unsigned first = 0; first < THREADS; first += WARP)
-                if (!run_warp(first)) return 1;
-    return 0;
+static bool stuck;
+
+struct Queue {
+    template <class Kernel, class... Arguments>
+    void launch(Kernel kernel, dim3 grid, Arguments... arguments) const {
+        body = [&] { kernel(arguments...); }, gridDim = grid;
+        gridDim.y = std::min(gridDim.y, 2u);  // as if the batch were past the grid's limit
+        for (blockIdx.y = 0; blockIdx.y < gridDim.y; ++blockIdx.y)
+            for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x)
+                for (unsigned first = 0; first < THREADS; first += WARP) stuck |= !run_warp(first);
+    }
+
+    void clear(void* memory, size_t bytes) const { memset(memory, 0, bytes); }
+};
+
+static int run(void (*pass)(const Job&, void*, Queue), const Job& job) {
+    std::vector<Colour<double>> scratch(scratch_bytes(job) / sizeof(Colour<double>) + 1);
+    memset(scratch.data(), 0xff, scratch_bytes(job));  // NaN, to show any read of what was never written
+    atomics = 0, stuck = false;
+    pass(job, scratch.data(), {});
+    return stuck;
 }
 
-EXPORT int lutbench_forward(const Job* job) {
-    int status;
-    specialise(*job, [&](auto axes, auto zero) { status = launch(*job, forward_kernel<axes(), decltype(zero)>); });
-    return status;
-}
-
-EXPORT int lutbench_backward(const Job* job) {
-    int status;
-    specialise(*job, [&](auto axes, auto zero) { status = launch(*job, backward_kernel<axes(), decltype(zero)>); });
-    return status;
-}
-
+EXPORT int lutbench_forward(const Job* job) { return run(forward<Queue>, *job); }
+EXPORT int lutbench_backward(const Job* job) { return run(backward<Queue>, *job); }
 EXPORT int atomics_in_last_launch() { return int(atomics); }

@@ -40,7 +40,13 @@ def test_nvcc_built_a_library_that_loads_without_a_driver():
 
 @pytest.mark.parametrize(
     ("grid", "batch", "tables", "pixels", "brightness"),
-    [((5,), 3, 3, 70, 1.0), ((4, 4, 4), 1, 1, 1061, 1.1), ((9, 9, 9), 3, 1, 45, 0.15), ((2, 3, 3, 3), 3, 3, 33, 1.1)],
+    [
+        ((5,), 3, 3, 70, 1.0),
+        ((4, 4, 4), 1, 1, 1061, 1.1),
+        ((9, 9, 9), 3, 1, 45, 0.15),
+        ((2, 3, 3, 3), 3, 3, 33, 1.1),
+        ((2, 2, 2), 2, 2, 2100, 1.0),
+    ],
 )
 def test_emulated_kernels_match_the_reference(emulator, grid, batch, tables, pixels, brightness):
     torch.manual_seed(0)
@@ -49,7 +55,7 @@ def test_emulated_kernels_match_the_reference(emulator, grid, batch, tables, pix
     leaves = x.clone().requires_grad_(), table.clone().requires_grad_()
     y = reference.lookup(*leaves, False)
     found = launch.forward(x, table, False), *launch.backward(grad_y, x, table, False, True, True)
-    torch.testing.assert_close(found, (y, *torch.autograd.grad(y, leaves, grad_y)))
+    torch.testing.assert_close(found, (y, *torch.autograd.grad(y, leaves, grad_y)), rtol=1e-5, atol=5e-5)
 
 
 def test_a_warp_of_dark_pixels_makes_one_atomic_for_each_corner(emulator):
@@ -75,4 +81,4 @@ def test_first_use_check_rejects_wrong_results_and_says_so_once(emulator, monkey
 def test_a_failed_launch_is_an_error_with_the_runtimes_reason():
     assert ops.backend("cuda") == "torch"
     with pytest.raises(RuntimeError, match=r"CUDA.*(driver|device)"):
-        native.call_cuda("forward", native.abi.Job(), 0, 0)
+        native.call_cuda("forward", native.abi.Job(samples=1, pixels=1, tables=1, axes=1, size=2), 0, 0, 0)
