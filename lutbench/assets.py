@@ -15,6 +15,10 @@ log = logging.getLogger(__name__)
 FOLDER_VARIABLE = "LUTBENCH_ASSETS"
 
 
+class NotDownloaded(LutbenchError):
+    """A file that is needed is not on this machine, and could not be fetched."""
+
+
 @dataclass(frozen=True)
 class Asset:
     """A file at a web address.
@@ -68,7 +72,7 @@ class Asset:
             raise
         except Exception as error:  # Each HTTP client has its own family of errors.
             reason = str(error).strip().partition("\n")[0] or type(error).__name__
-            raise LutbenchError(
+            raise NotDownloaded(
                 f"cannot download {self.name} from {self.source} ({reason}). On a machine that can, run "
                 f"`lutbench fetch --to FOLDER`; then set {FOLDER_VARIABLE} to that folder, which must hold "
                 f"{self.file}"

@@ -48,6 +48,7 @@ class Dataset(Plugin, ABC):
         workers: Processes that prepare batches; by default none if all clips are in memory, else up to 8.
         cache_gb: Keep this much of each split decoded in memory.
         verify: Decode every file before the run starts, so that a damaged one is found at once.
+        test_on: The split that `test` scores. `validation` lets a sweep compare settings with the test set unseen.
     """
 
     kind = "datasets"
@@ -68,12 +69,14 @@ class Dataset(Plugin, ABC):
         workers: int | None = None,
         cache_gb: float = 2.0,
         verify: bool = True,
+        test_on: Literal["test", "validation"] = "test",
     ) -> None:
         if min(batch_size, crop, clip_length, gain_jitter) < 1:
             raise ValueError("batch_size, crop, clip_length and gain_jitter must be at least 1")
         self.batch_size, self.crop, self.clip_length = batch_size, crop, clip_length
         self.shrink, self.flips, self.gain_jitter = shrink, flips, gain_jitter
         self.workers, self.cache_gb, self.verify = workers, cache_gb, verify
+        self.test_on: Split = test_on
 
     @abstractmethod
     def clips(self, split: Split) -> list[Clip]:

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 def check(args: Sequence[str]) -> tuple[dict[str, Any], bool]:
     """Check a command line without running it. Returns its full config, and whether it has anything to train."""
     cli = TrainerCLI("fit", parse_request("fit", args))
-    cli.datamodule.dataset.clips("test")
+    cli.datamodule.dataset.clips(cli.datamodule.dataset.test_on)
     if cli.model.trainable:
         cli.datamodule.dataset.clips("train")
     return cli.resolved, cli.model.trainable

@@ -1,5 +1,6 @@
 """What `validate` and `test` print and write."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -8,6 +9,8 @@ import lightning as L
 from lutbench import spec
 from lutbench.data import Dataset
 from lutbench.experiments.results import write_result
+from lutbench.metrics import ClipScores
+from lutbench.metrics.report import caveats
 from lutbench.spec.classes import entry_of
 from lutbench.training import LUTModule
 from lutbench.training.callbacks import write_pictures
@@ -25,13 +28,11 @@ class Report(L.Callback):
             return
         model = cast(LUTModule, pl_module)
         split, evaluation = ("test", model.testing) if stage == "test" else ("validation", model.validation)
-        reasons = {
-            key: score.reason
-            for outcome in evaluation.outcomes.values()
-            for key, score in outcome.output.scores.items()
-        }
-        title = f"{split.capitalize()} on {self.dataset.name}, {len(evaluation.outcomes)} clips unseen in training"
-        print_scores(title, evaluation.input_scores(), evaluation.scores(), reasons)
+        scored = self.dataset.test_on if stage == "test" else split
+        title = f"{scored.capitalize()} on {self.dataset.name}, {len(evaluation.outcomes)} clips unseen in training"
+        print_scores(
+            title, evaluation.input_scores(), evaluation.scores(), [one.output for one in evaluation.outcomes.values()]
+        )
         pictures = write_pictures(evaluation, self.folder / "pictures" / split)
         if stage == "test":
             self._write_result(trainer, model, evaluation, pictures)
@@ -47,7 +48,7 @@ class Report(L.Callback):
             metrics=evaluation.scorer.metrics,
             output=[outcome.output for outcome in outcomes],
             unchanged=[outcome.unchanged for outcome in outcomes],
-            dataset=self.dataset.name,
+            dataset=self.dataset.name + (", validation" if self.dataset.test_on == "validation" else ""),
             protocol=self.dataset.protocol,
             fingerprint=evaluation.fingerprint(),
             config=self.config,
@@ -67,16 +68,17 @@ def print_scores(
     title: str,
     before: dict[str, float | None],
     after: dict[str, float | None],
-    reasons: dict[str, str | None] | None = None,
+    clips: Sequence[ClipScores] = (),
 ) -> None:
-    """One line per metric: the unchanged input's score and the output's."""
+    """One line per metric: the unchanged input's score and the output's, with the caveats of its `clips`."""
     print(f"{title}:")
     width = max(map(len, after), default=0)
     for key, value in after.items():
-        if value is None:
-            shown = f"not available ({(reasons or {}).get(key) or 'no clip could be scored'})"
-        else:
-            shown = f"input {_figure(key, before.get(key))}, output {_figure(key, value)}"
+        shown = _figure(key, value)
+        if value is not None:
+            shown = f"input {_figure(key, before.get(key))}, output {shown}"
+        if remarks := caveats(key, clips):
+            shown += f" ({'; '.join(remarks)})"
         print(f"  {key.upper():<{width}}  {shown}")
 
 

@@ -33,7 +33,8 @@ class ExposureBases(Generator):
         bases: Number of basis LUTs.
         width: Hidden units.
         wavelet: Any discrete PyWavelets name.
-        thumbnail: Side of the copy of the whole frame that is looked at.
+        thumbnail: Side of the copy of the whole frame that is looked at; null looks at the very frames or crops.
+        curve: Put the tone curve ahead of the LUT.
         dropout: Dropout on the hidden units.
         fade_out: The mean brightness, in 8-bit codes, at which the effect starts to weaken and at which it is gone.
     """
@@ -45,7 +46,8 @@ class ExposureBases(Generator):
         bases: int = 3,
         width: int = 48,
         wavelet: str = "haar",
-        thumbnail: int = 64,
+        thumbnail: int | None = 64,
+        curve: bool = True,
         dropout: float = 0.1,
         fade_out: tuple[float, float] = (45.0, 85.0),
     ) -> None:
@@ -53,7 +55,7 @@ class ExposureBases(Generator):
         filter_bank(wavelet)
         if min(size, prior_size) < 2 or fade_out[0] >= fade_out[1]:
             raise ValueError("size and prior_size must be at least 2, and fade_out must rise")
-        self.wavelet, self.thumbnail, self.fade_out = wavelet, thumbnail, fade_out
+        self.wavelet, self.thumbnail, self.curve, self.fade_out = wavelet, thumbnail, curve, fade_out
         outputs = 7 + bases
         self.linear = nn.Linear(STATISTICS, outputs, bias=False)
         self.hidden = nn.Sequential(
@@ -93,7 +95,7 @@ class ExposureBases(Generator):
             if not self.training:
                 colourless = 1 - _ramp(255 * (low.amax(1) - low.amin(1)).mean((1, 2))[:, None], 5, 8)
                 curves, table = self._plainly(curves, table, mean, murky * colourless)
-        return Prediction(table, curves, bases=self.bases, weights=weights)
+        return Prediction(table, curves if self.curve else None, bases=self.bases, weights=weights)
 
     def _plainly(self, curves: Tensor, table: Tensor, mean: Tensor, share: Tensor) -> tuple[Tensor, Tensor]:
         """Move towards a plain gain with little colour. Training would only learn to undo this."""

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from lutbench.backbones.moments import SMALLEST_SIDE, StyleTrunk, Weights, moments
 from lutbench.generators.base import Generator, Prediction, identity_table, mix
 from lutbench.generators.transfer import required
+from lutbench.ops.frames import as_images
 
 _GRID = 3  # each block's result is pooled to this many cells a side
 
@@ -71,7 +72,7 @@ class NeuralLUT(Generator):
 
     def forward(self, frames: Tensor, style: Tensor | None = None) -> Prediction:
         features: dict[str, Tensor] = {}
-        content_maps = self._encode(features, "source", frames.transpose(1, 2).flatten(0, 1))
+        content_maps = self._encode(features, "source", as_images(frames))
         style_maps = self._encode(features, "style", required(style, self))
         fused, gaps = zip(*map(lambda block, *maps: block(*maps), self.blocks, content_maps, style_maps), strict=True)
         hidden = self.classifier[0](torch.cat(fused, 1))

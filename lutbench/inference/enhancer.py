@@ -13,7 +13,7 @@ from lutbench.generators import Prediction
 from lutbench.inference.bars import picture_area
 from lutbench.inference.steadying import MAPPING_FIELDS, Look, steady_looks
 from lutbench.inference.tiles import render
-from lutbench.inference.windows import view
+from lutbench.inference.windows import padded, view
 from lutbench.models import LUTNetwork, load_network
 from lutbench.ops.devices import mixed_precision, pick_device
 
@@ -82,6 +82,8 @@ class Enhancer:
         if self.network.prior is None:
             return look.mapping
         seen = view(self.network, frames)
+        if not self.network.prior.reads_features:
+            return self.network.add_prior(seen, look.mapping)
         steady = {field: getattr(look.mapping, field) for field in MAPPING_FIELDS}
         return self.network.add_prior(seen, dataclasses.replace(self.network.generator(seen), **steady))
 
@@ -107,8 +109,7 @@ class Enhancer:
             window += fresh
             sums += [np.zeros(frame.shape, np.float32) for frame, _ in fresh]
             totals += [0] * len(fresh)
-            frames = [frame for frame, _ in window]
-            results = self._render(np.stack(frames + frames[-1:] * (length - len(frames))), window[len(window) // 2][1])
+            results = self._render(padded([frame for frame, _ in window], length), window[len(window) // 2][1])
             for index in range(len(window)):
                 sums[index] += np.float32(weights[index]) * results[index]
                 totals[index] += weights[index]

@@ -96,18 +96,6 @@ def find_shots(thumbnails: Iterable[Thumbnail], rate: Fraction) -> Iterator[Shot
     yield Shot(kept[0].index, frame.index + 1, kept[0].time, frame.time + float(1 / rate), kept)
 
 
-def without_bars(picture: np.ndarray) -> np.ndarray:
-    """An `(h, w, 3)` uint8 picture without the black bars of a letterbox or a pillarbox."""
-    lit = picture.max(2) > 6
-    spans = []
-    for line in (lit.any(1), lit.any(0)):
-        before, after = int(line.argmax()), int(line[::-1].argmax())
-        # Bars come in equal pairs, unlike a night sky. One more line goes for the blur of their edge.
-        bar = max(before, after) + 1 if min(before, after) > 0 and abs(before - after) <= 2 else 0
-        spans.append(slice(bar, len(line) - bar) if 5 * bar < 2 * len(line) else slice(None))
-    return picture[spans[0], spans[1]]
-
-
 def fitted(frames: Frames, side: int) -> tuple[int, int]:
     """The size to which `square` shrinks these frames."""
     return min(frames.size[0], side), min(frames.size[1], side)

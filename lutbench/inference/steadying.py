@@ -18,7 +18,7 @@ import torch
 from lutbench.generators import Prediction
 from lutbench.inference.bars import picture_area
 from lutbench.inference.shots import CutDetector
-from lutbench.inference.windows import view
+from lutbench.inference.windows import padded, view
 from lutbench.models import LUTNetwork
 from lutbench.ops.frames import thumbnail
 
@@ -78,9 +78,8 @@ def _survey(network: LUTNetwork, frames: Iterable[np.ndarray], rate: float) -> I
     def close_group() -> Iterator[Look]:
         area = picture_area(window[0])
         pictures = [frame[area] if window[0][area].size else frame for frame in window]
-        padded = pictures[0][None] if length == 1 else np.stack(pictures + pictures[-1:] * (length - len(pictures)))
         with torch.no_grad():
-            predicted = network.generator(view(network, padded))
+            predicted = network.generator(view(network, padded(pictures, length)))
         mapping = Prediction(predicted.table, predicted.curves, predicted.vertices, predicted.extrapolate)
         yield from (Look(shot, level, mapping) for level in levels)
         window.clear()

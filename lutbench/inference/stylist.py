@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from lutbench import registry, spec
-from lutbench.assets import FOLDER_VARIABLE
+from lutbench.assets import NotDownloaded
 from lutbench.colour.codes import to_unit
 from lutbench.errors import LutbenchError, unknown
 from lutbench.generators import Generator, Prediction, identity_table
@@ -64,9 +64,7 @@ class Stylist:
             network = dataclasses.replace(checkpoint, config={"model": {"init_args": model}}).network(trusted)
             if (tuner := model.get("tuner")) is not None:
                 tuner = spec.build(tuner, Tuner, trusted=trusted, where="model.tuner")
-        except LutbenchError as error:
-            if FOLDER_VARIABLE not in str(error):
-                raise
+        except NotDownloaded as error:
             raise LutbenchError(f"{error}. Or use --method mkl or --method reinhard, which need no download") from error
         return cls(network.to(pick_device(device)), tuner, seed)
 

@@ -15,6 +15,7 @@ from tqdm import tqdm
 from lutbench.colour.codes import to_dtype
 from lutbench.errors import LutbenchError
 from lutbench.inference import keyframes as picking
+from lutbench.inference.bars import without_bars
 from lutbench.inference.keyframes import SIDE, Shot
 from lutbench.inference.masks import Mask, blend
 from lutbench.inference.saved_looks import SavedLooks
@@ -96,7 +97,7 @@ def stylize(
         )
     plan = _Planner(
         stylist,
-        style=picking.without_bars(_read_still(style)),
+        style=without_bars(_read_still(style)),
         strength=strength,
         times=sorted(one for one in keyframes if not isinstance(one, str | os.PathLike)),
         stills=list(map(_read_still, stills)),
@@ -175,7 +176,7 @@ class _Planner:
         found = []
         for shot in shots:
             pictures = [region(frame) if region else frame.rgb for frame in shot.candidates]
-            shown = [picking.without_bars(picture) for picture in (*pictures, *self.stills) if picture is not None]
+            shown = [without_bars(picture) for picture in (*pictures, *self.stills) if picture is not None]
             found.append(shot._replace(candidates=[], keyframes=shown if given else picking.choose(shown)))
         if not any(shot.keyframes for shot in found):
             raise LutbenchError(f"the mask is black on the frames of {clip.path} that the look would be fitted to")

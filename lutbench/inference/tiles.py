@@ -42,7 +42,7 @@ def render(
     result = np.empty_like(frames, order="C")
     for down, down_read, down_kept in _spans(height, rows, halo):
         for across, across_read, across_kept in _spans(width, columns, halo):
-            source = to_tensor(frames[:, down_read, across_read], device)[None]
+            source = to_tensor(frames[:, down_read, across_read], device, channels_last=True)[None]
             edges = [
                 down_read.start / height,
                 across_read.start / width,
@@ -51,10 +51,10 @@ def render(
             ]
             output = network.look_up(source, prediction, torch.tensor([edges], device=device))
             if denoiser is not None:
-                output = network.denoise(output, source)
+                output = network.denoise(output, source, overwrite=True)
             if strength != 1:
                 output = source.lerp(output.clamp(0, 1), strength)
-            result[:, down, across] = to_array(output[0, :, :, down_kept, across_kept], frames.dtype)
+            to_array(output[0, :, :, down_kept, across_kept], frames.dtype, result[:, down, across])
     return result
 
 

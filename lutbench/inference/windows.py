@@ -21,13 +21,16 @@ def windows(frames: Iterable[np.ndarray], length: int) -> Iterator[tuple[np.ndar
     previous: list[np.ndarray] = []
     while fresh := list(itertools.islice(stream, length)):
         missing = length - len(fresh)
-        if length == 1:
-            yield fresh[0][None], slice(None)
-        elif previous and missing:
+        if previous and missing:
             yield np.stack(previous[-missing:] + fresh), slice(missing, None)
         else:
-            yield np.stack(fresh + fresh[-1:] * missing), slice(len(fresh))
+            yield padded(fresh, length), slice(len(fresh))
         previous = fresh
+
+
+def padded(frames: list[np.ndarray], length: int) -> np.ndarray:
+    """Up to `length` frames as one window, which repeats the last of them."""
+    return frames[0][None] if length == 1 else np.stack(frames + frames[-1:] * (length - len(frames)))
 
 
 @torch.no_grad()

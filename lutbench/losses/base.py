@@ -62,8 +62,3 @@ def weigh(losses: Mapping[str, Loss], record: Record) -> tuple[Tensor, dict[str,
             except LutbenchError as error:
                 raise LutbenchError(f"loss '{name}' ({type(loss).__name__}): {error}") from error
     return torch.stack([losses[name].weight * term for name, term in terms.items()]).sum(), terms
-
-
-def as_images(clips: Tensor) -> Tensor:
-    """`(B, C, T, H, W)` as `(B * T, C, H, W)`."""
-    return clips.transpose(1, 2).flatten(0, 1)

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from lutbench.losses.base import Loss, Record, as_images
+from lutbench.losses.base import Loss, Record
+from lutbench.ops.frames import as_images
 
 SILENT_BIN = 1e-4
 """Below this amplitude a phase is rounding noise, and its gradient grows without bound."""

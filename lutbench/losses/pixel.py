@@ -4,7 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lutbench.losses.base import Loss, Record, as_images
+from lutbench.losses.base import Loss, Record
+from lutbench.ops.frames import as_images
 
 
 class Charbonnier(Loss):

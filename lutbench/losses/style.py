@@ -8,7 +8,8 @@ from torch import Tensor
 
 from lutbench.backbones.moments import StyleTrunk, Weights, moments, style_distance
 from lutbench.generators.transfer import OPPONENT
-from lutbench.losses.base import Loss, Record, as_images
+from lutbench.losses.base import Loss, Record
+from lutbench.ops.frames import as_images
 
 
 class _VGGLoss(Loss):

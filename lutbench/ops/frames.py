@@ -1,6 +1,6 @@
 """Between stored frames, `(T, H, W, 3)` integer arrays, and the `(3, T, H, W)` floats that networks take.
 
-OpenCV moves the channels: torch and NumPy are several times slower over an axis of three.
+On the CPU, OpenCV moves the channels: torch and NumPy are several times slower over an axis of three.
 """
 
 import cv2
@@ -12,23 +12,39 @@ from torch import Tensor
 from lutbench.ops.resampling import SAMPLES_PER_CELL
 
 
-def to_tensor(frames: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
-    """uint8 or uint16 frames as float32 in [0, 1]."""
-    planes = np.empty((3, *frames.shape[:3]), frames.dtype)
-    for index, frame in enumerate(frames):
-        cv2.split(frame, list(planes[:, index]))
-    return torch.from_numpy(planes).to(device).float().div_(np.iinfo(frames.dtype).max)
+def to_tensor(frames: np.ndarray, device: torch.device | str = "cpu", channels_last: bool = False) -> Tensor:
+    """uint8 or uint16 frames as float32 in [0, 1]. `channels_last` keeps their order in memory, which is quicker."""
+    if channels_last:
+        codes = torch.from_numpy(np.require(frames, requirements="CW")).movedim(-1, 0)
+    else:
+        planes = np.empty((3, *frames.shape[:3]), frames.dtype)
+        for index, frame in enumerate(frames):
+            cv2.split(frame, list(planes[:, index]))
+        codes = torch.from_numpy(planes)
+    return codes.to(device).float().div_(np.iinfo(frames.dtype).max)
 
 
-def to_array(frames: Tensor, dtype: DTypeLike) -> np.ndarray:
-    """Floats as rounded and clipped uint8 or uint16 frames."""
+def to_array(frames: Tensor, dtype: DTypeLike, out: np.ndarray | None = None) -> np.ndarray:
+    """Floats as rounded and clipped uint8 or uint16 frames. `out` may be a window of larger ones."""
     peak, depth = (255, cv2.CV_8U) if np.dtype(dtype) == np.uint8 else (65535, cv2.CV_16U)
-    planes = frames.detach().float().cpu().numpy()
-    result = np.empty((*planes.shape[1:], 3), dtype)
-    for index, frame in enumerate(result):
-        # This scales, rounds and saturates in one pass.
-        cv2.merge([cv2.addWeighted(plane, peak, plane, 0, 0, dtype=depth) for plane in planes[:, index]], frame)
-    return result
+    out = np.empty((*frames.shape[1:], 3), dtype) if out is None else out
+    pixels = frames.detach().float().movedim(0, -1)
+    if not pixels.is_cpu:
+        target = torch.from_numpy(out)
+        target.copy_((pixels * peak).round_().clamp_(0, peak).to(target.dtype))
+        return out
+    for values, codes in zip(pixels.numpy(), out, strict=True):
+        # addWeighted scales, rounds and saturates in one pass.
+        if pixels.stride(-1) == 1:
+            cv2.addWeighted(values, peak, values, 0, 0, codes, depth)
+        else:
+            cv2.merge([cv2.addWeighted(one, peak, one, 0, 0, dtype=depth) for one in values.transpose(2, 0, 1)], codes)
+    return out
+
+
+def as_images(clips: Tensor) -> Tensor:
+    """`(B, C, T, H, W)` as `(B * T, C, H, W)`."""
+    return clips.transpose(1, 2).flatten(0, 1)
 
 
 def thumbnail(frames: np.ndarray, side: int) -> Tensor:

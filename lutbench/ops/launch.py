@@ -29,8 +29,9 @@ def empty_gradients(x: Tensor, table: Tensor, for_x: bool, for_table: bool) -> t
     return grad_x, table.new_empty(table.shape if for_table else 0)
 
 
-def forward(x: Tensor, table: Tensor, extrapolate: bool) -> Tensor:
-    y = empty_pixels(x, 3)
+def forward(x: Tensor, table: Tensor, extrapolate: bool, y: Tensor | None = None) -> Tensor:
+    """`y`, if given, has the type of `x`, and pixel axes that merge into one."""
+    y = empty_pixels(x, 3) if y is None else y
     _launch("forward", x, y, table, extrapolate)
     return y
 

@@ -17,11 +17,8 @@ def resample(small: Tensor, size: tuple[int, int], box: Tensor | None = None) ->
         if small.shape[-2:] == size:
             return small.float()
         box = torch.tensor([[0.0, 0.0, 1.0, 1.0]], device=small.device)
-    # Two small matrix products are far quicker than `grid_sample`.
-    with torch.autocast(small.device.type, enabled=False):
-        rows = _bilinear_weights(box[:, 0], box[:, 2], size[0], small.shape[-2])
-        columns = _bilinear_weights(box[:, 1], box[:, 3], size[1], small.shape[-1])
-        return rows @ (small.float() @ columns.mT)
+    across = _stretch_rows(small.float().mT, box[:, 1], box[:, 3], size[1])
+    return _stretch_rows(across.mT, box[:, 0], box[:, 2], size[0])
 
 
 def shrink(frames: Tensor, side: int) -> Tensor:
@@ -30,9 +27,14 @@ def shrink(frames: Tensor, side: int) -> Tensor:
     return F.avg_pool2d(samples, SAMPLES_PER_CELL).unflatten(1, frames.shape[1:3])
 
 
-def _bilinear_weights(start: Tensor, stop: Tensor, samples: int, cells: int) -> Tensor:
-    """`(B, 1, 1, samples, cells)`: each sample's weight on each cell."""
-    centres = (torch.arange(samples, device=start.device) + 0.5) / samples
-    positions = (torch.lerp(start[:, None], stop[:, None], centres) * cells - 0.5).clamp(0, cells - 1)
-    distances = positions[..., None] - torch.arange(cells, device=start.device)
-    return (1 - distances.abs()).clamp(min=0)[:, None, None]
+def _stretch_rows(maps: Tensor, start: Tensor, stop: Tensor, samples: int) -> Tensor:
+    """`samples` rows of `(B, C, T, h, w)` maps. Blending whole rows is far quicker than `grid_sample`."""
+    *leading, cells, width = maps.shape
+    centres = (torch.arange(samples, device=maps.device) + 0.5) / samples
+    positions = torch.lerp(start[:, None], stop[:, None], centres)[:, None, None] * cells - 0.5
+    above = positions.floor()
+    firsts = cells * torch.arange(maps.numel() // (cells * width), device=maps.device).view(*leading, 1)
+    rows = [firsts + (above + step).clamp(0, cells - 1).long() for step in (0, 1)]
+    table = maps.contiguous().view(-1, width)
+    upper, lower = (table.index_select(0, one.flatten()).view(*one.shape, width) for one in rows)
+    return upper.lerp_(lower, (positions - above)[..., None])

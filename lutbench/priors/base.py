@@ -13,6 +13,9 @@ class Prior(nn.Module, Plugin, ABC):
 
     kind = "priors"
 
+    #: Whether it needs more of the prediction than the mapping. If not, `enhance` runs the generator less often.
+    reads_features: bool = True
+
     @abstractmethod
     def forward(self, frames: Tensor, prediction: Prediction) -> Tensor:
         """From what the generator saw, `(B, 3, T, H, W)` in [0, 1], and what it predicted.

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from lutbench.generators import Prediction
 from lutbench.ops import apply_curves_torch
 from lutbench.ops.dwt import filter_bank, lowpass
+from lutbench.ops.frames import as_images
 from lutbench.priors.base import Prior
 
 
@@ -16,6 +17,8 @@ class LowBandPrior(Prior):
         width: Channels of its hidden layers.
         wavelet: Any discrete PyWavelets name.
     """
+
+    reads_features = False
 
     def __init__(self, width: int = 8, wavelet: str = "haar") -> None:
         super().__init__()
@@ -32,5 +35,5 @@ class LowBandPrior(Prior):
             low = lowpass(frames, self.wavelet) / 2
             if prediction.curves is not None:
                 low = apply_curves_torch(low, prediction.curves.detach())
-            maps = self.layers(2 * low.transpose(1, 2).flatten(0, 1) - 1)
+            maps = self.layers(2 * as_images(low) - 1)
             return maps.sigmoid().view(len(frames), 1, -1, *maps.shape[-2:])

@@ -26,6 +26,8 @@ class DataModule(L.LightningDataModule):
 
     def clips(self, split: Split) -> list[Clip]:
         """One split, read and checked on first use."""
+        if split == "test":
+            split = self.dataset.test_on
         if split not in self._splits:
             self._splits[split] = load(self.dataset, split)
         return self._splits[split]

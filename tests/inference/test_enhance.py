@@ -176,3 +176,18 @@ def test_export_to_onnx_and_to_weights(cli, tmp_path, enhancer):
     assert psnr(enhancer(dark) / 255, output[0, :, 0].transpose(1, 2, 0).clip(0, 1).astype(float)) > 40
     cli("export", "wavelut/fast", tmp_path / "copy.safetensors")
     assert read_checkpoint(tmp_path / "copy.safetensors").config == read_checkpoint("wavelut/fast").config
+
+
+def test_a_bar_with_a_subtitle_in_it_is_left_as_it_is(enhancer):
+    [dark] = darken([photo()])
+    boxed = np.pad(dark, [(37, 37), (0, 0), (0, 0)])
+    boxed[-25:-15, 40:140:3], boxed[-25:-15, 41:140:3] = 235, 2
+    output = enhancer(boxed)
+    assert np.array_equal(output[-37:], boxed[-37:])
+    assert output[37:-37].mean() == pytest.approx(enhancer(dark).mean(), rel=0.04)
+
+
+def test_a_black_sky_with_a_dim_cloud_is_no_bar(enhancer):
+    [night] = darken([photo()])
+    night[:40], night[10:16, 30:80], night[40:, 60:] = 0, 12, night[40:, 60:] * (np.arange(85) > 30)[:, None, None]
+    assert enhancer(night)[13, 55].min() > 24
