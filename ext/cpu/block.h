@@ -13,6 +13,17 @@ INLINE void prefetch_ahead(const void* block, int bytes) {
     for (int at = 0; at < bytes; at += 64) __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(block) + 6 * bytes + at));
 }
 
+// Calls use(i, indices[i]). Loads are what limits a baked lookup, so each fetches two.
+template <class F>
+INLINE void each_index(const uint32_t* indices, int count, F use) {
+#pragma GCC unroll 8
+    for (int i = 0; i + 1 < count; i += 2) {
+        const uint64_t two = read<uint64_t>(indices + i);
+        use(i, uint32_t(two)), use(i + 1, two >> 32);
+    }
+    if (count % 2) use(count - 1, indices[count - 1]);
+}
+
 struct alignas(64) Block {
     float values[4 * BLOCK];
     float* operator[](int c) { return values + c * BLOCK; }

@@ -1,6 +1,6 @@
 // Rows of one YUV plane, brought to the sample positions of another.
 #pragma once
-#include "../elements.h"
+#include "vectors.h"
 #include "runtime.h"
 
 // Where samples lie along one axis, in quarters of a chroma sample: halves of a pixel.
@@ -53,7 +53,7 @@ class Resampler {
             return Code(Sum(taps.before * sum[at] + taps.middle * sum[at + 1] + taps.after * sum[at + 2] + 8) >> 4);
         };
         const int64_t sources = from.x.count, targets = to.x.count;
-        if (to.x.step < from.x.step) for (int64_t x = 0; x < sources; ++x) code[2 * x] = across(even, x), code[2 * x + 1] = across(odd, x);
+        if (to.x.step < from.x.step) for (int64_t x = 0; x < sources; ++x) write(code + 2 * x, Sum(across(even, x) | across(odd, x) << 8 * sizeof(Code)));
         else if (to.x.step > from.x.step) for (int64_t x = 0; x < targets; ++x) code[x] = across(even, 2 * x);
         else for (int64_t x = 0; x < targets; ++x) code[x] = across(even, x);
         return code;

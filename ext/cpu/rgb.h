@@ -67,8 +67,9 @@ struct alignas(64) Batch {
     }
 };
 
-// Each batch's entries are prefetched while the one before it is written.
+// Each batch's entries, and the frames a little at a time, are prefetched while the batch before is written.
 inline void look_up_baked(const uint8_t* table, const View& x, const View& y, int64_t begin, int64_t end) {
+    constexpr int FRAME_AHEAD = 8192;
     const int64_t across = y.channel_stride, along = y.column_stride;
     Batch batches[2] = {};
     for (int turn = 0; begin < end || batches[!turn].count; turn = !turn) {
@@ -78,7 +79,6 @@ inline void look_up_baked(const uint8_t* table, const View& x, const View& y, in
         next.target = static_cast<uint8_t*>(y.data) + to.offset;
         next.count = int(std::min({from.run, to.run, end - begin, int64_t(BLOCK)}));
         begin += next.count;
-        prefetch_ahead(source, 3 * BLOCK), prefetch_ahead(next.target, 3 * BLOCK);
         if (x.channel_stride == 1 && x.column_stride == 3 && from.run > BLOCK + 1 && end - begin > 1) next.locate_packed(source);
         else next.locate(source, x.channel_stride, x.column_stride);
 
@@ -87,12 +87,22 @@ inline void look_up_baked(const uint8_t* table, const View& x, const View& y, in
         int i = 0;
         if (ready.count == BLOCK && across == 1 && along == 3) {
             // The spare byte lands on the next pixel, which is written later.
-#pragma GCC unroll 8
-            for (; i < BLOCK - 1; ++i) __builtin_prefetch(entry(next, i)), memcpy(target + 3 * i, entry(ready, i), 4);
+            auto copy = [&](int count) INLINED {
+                each_index(ready.index + i, count, [&](int k, size_t index) INLINED {
+                    prefetch_far(entry(next, i + k)), memcpy(target + 3 * (i + k), table + 4 * index, 4);
+                });
+                i += count;
+            };
+#pragma GCC unroll 1
+            while (i < BLOCK - 16) {
+                prefetch_far(source, FRAME_AHEAD + 4 * i), prefetch_far(target, FRAME_AHEAD + 4 * i);
+                copy(16);
+            }
+            copy(15);
         }
         for (const int count = ready.count; i < count; ++i) {
             const uint8_t* colour = entry(ready, i);
-            __builtin_prefetch(entry(next, i));
+            prefetch_far(entry(next, i));
             for (int c = 0; c < 3; ++c) target[i * along + c * across] = colour[c];
         }
     }

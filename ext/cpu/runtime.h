@@ -11,10 +11,13 @@
 #include <thread>
 #include <vector>
 
-#include "../abi.h"
+#include "../elements.h"
 
 constexpr uintptr_t PAGE = 4096;
 constexpr Pool SERIAL = {nullptr, 1};
+
+// Into the second-level cache, which can wait on more misses at once than the first. The address need not be valid.
+INLINE void prefetch_far(const void* base, size_t bytes = 0) { __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(base) + bytes), 0, 2); }
 
 inline int64_t divide_up(int64_t total, int64_t part) { return (total + part - 1) / part; }
 

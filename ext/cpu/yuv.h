@@ -107,16 +107,14 @@ class Pass {
             const uint32_t* at = index + x;
             if (first == 0) {
                 uint8_t* lumas = out[0] + x;
-#pragma GCC unroll 16
-                for (int i = 0; i < count; ++i) lumas[i] = luma[at[i]];
+                each_index(at, count, [&](int i, size_t entry) INLINED { lumas[i] = luma[entry]; });
             }
             if (last == 2) {
                 alignas(64) uint8_t pairs[2 * BLOCK];
-#pragma GCC unroll 16
-                for (int i = 0; i < count; ++i) {
-                    __builtin_prefetch(chroma + 2 * size_t(at[i + AHEAD]));
-                    memcpy(pairs + 2 * i, chroma + 2 * size_t(at[i]), 2);
-                }
+                each_index(at, count, [&](int i, size_t entry) INLINED {
+                    prefetch_far(chroma, 2 * size_t(at[i + AHEAD]));
+                    memcpy(pairs + 2 * i, chroma + 2 * entry, 2);
+                });
                 uint8_t *__restrict us = out[1] + x, *__restrict vs = out[2] + x;
                 for (int i = 0; i < count; ++i) us[i] = pairs[2 * i], vs[i] = pairs[2 * i + 1];
             }

@@ -47,7 +47,6 @@ def main(args: list[str]) -> None:
 
 
 def _score(options: argparse.Namespace) -> None:
-    import torch
     from tqdm import tqdm
 
     from lutbench.media import read_rgb
@@ -55,6 +54,7 @@ def _score(options: argparse.Namespace) -> None:
     from lutbench.metrics.files import as_tensor, match_clips
     from lutbench.metrics.names import find_metrics
     from lutbench.metrics.report import caveats
+    from lutbench.ops.devices import pick_device
 
     others = {role: path for role in ("reference", "source") if (path := getattr(options, role))}
     clips = match_clips(options.output, others, frames=options.frames)
@@ -68,10 +68,7 @@ def _score(options: argparse.Namespace) -> None:
         raise LutbenchError("--niqe_model is for the metric niqe_fitted: add it to --metrics")
     scorer = Scorer(cls(options.niqe_model) if cls is FittedNIQE else cls(**kwargs) for cls, kwargs in choices)
 
-    try:
-        device = torch.empty(0, device=options.device or ("cuda" if torch.cuda.is_available() else "cpu")).device
-    except (RuntimeError, AssertionError) as error:
-        raise LutbenchError(f"cannot use the device '{options.device}': {error}") from error
+    device = pick_device(options.device or "auto")
     style = options.style and as_tensor(read_rgb(options.style)).to(device)
     with tqdm(desc="Scoring", unit="frame", delay=1, leave=False, disable=None) as bar:
         scores = []

@@ -1,24 +1,24 @@
 """What the text formats share: numbered lines, and tables of three numbers a row."""
 
+import contextlib
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from lutbench.errors import LutbenchError
 
 Line = tuple[int, str]
-_BATCH = 1 << 14
 _LARGEST = float(np.finfo(np.float32).max)
 
 
 def content_lines(path: Path) -> Iterator[Line]:
     """The number and text of each line that is more than a comment. Only titles can be other than ASCII."""
-    with path.open("rb") as raw:
-        encoding = json.detect_encoding(raw.read(4))
-    with path.open(encoding=encoding, errors="replace") as file:
+    with _open(path) as file:
         for number, line in enumerate(file, 1):
             if text := line.partition("#")[0].strip():
                 yield number, text
@@ -44,25 +44,26 @@ def numbers(path: Path, line: Line, count: int | None, skip: int = 0) -> list[fl
     return values
 
 
-def read_rows(path: Path, lines: Iterable[Line], count: int) -> np.ndarray:
-    """Exactly `count` rows, as (count, 3) float32."""
-    lines = iter(lines)
-    batches, found, last = [], 0, (1, "")
-    while batch := list(itertools.islice(lines, min(_BATCH, count - found))):
-        batches.append(_parse(path, batch))
-        found, last = found + len(batch), batch[-1]
+def read_rows(path: Path, lines: Iterator[Line], count: int) -> np.ndarray:
+    """Exactly `count` rows, the rest of a file's lines, as (count, 3) float32."""
+    if (first := next(lines, None)) is None:
+        raise LutbenchError(f"{path}: the file has no table")
+    with _open(path) as file, contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
+        rows = np.loadtxt(file, np.float32, skiprows=first[0] - 1, max_rows=count + 1, ndmin=2)
+        if rows.shape == (count, 3) and np.isfinite(rows).all():
+            return rows
+    # Line by line is slower, but names the fault.
+    rows, found, last = np.empty((count, 3), np.float32), 0, first
+    for found, last in enumerate(itertools.chain([first], lines), 1):
+        if found > count:
+            raise line_error(path, last, f"the table goes on past the {count} rows that its size calls for")
+        rows[found - 1] = numbers(path, last, 3)
     if found < count:
         raise line_error(path, last, f"the table ends after {found} rows, but its size calls for {count}")
-    if extra := next(lines, None):
-        raise line_error(path, extra, f"the table goes on past the {count} rows that its size calls for")
-    return np.concatenate(batches)
+    return rows
 
 
-def _parse(path: Path, batch: list[Line]) -> np.ndarray:
-    try:
-        rows = np.loadtxt([text for _, text in batch], np.float32, ndmin=2)
-        if rows.shape[1] == 3 and np.isfinite(rows).all():
-            return rows
-    except ValueError:
-        pass
-    return np.array([numbers(path, line, 3) for line in batch], np.float32)  # names the faulty line
+def _open(path: Path) -> TextIO:
+    with path.open("rb") as raw:
+        encoding = json.detect_encoding(raw.read(4))
+    return path.open(encoding=encoding, errors="replace")

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.interpolate import RegularGridInterpolator
 
 from lutbench import native, ops
+from lutbench.ops.lookup import apply_with_prior
 
 DEVICES = [*native.instruction_sets(), "cuda"]
 SPECIAL = [0.0, 1.0, -0.0, -3.0, 7.0, 1e30, -1e30, float("inf"), float("-inf"), float("nan")]
@@ -279,3 +280,11 @@ def test_a_lookup_does_not_import_the_compiler():
         "sys.exit('torch._dynamo' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("layout", ["contiguous", "channels last", "cropped"])
+def test_the_fused_lookup_is_curves_then_a_lut(device, layout):
+    x, lut = operands((3, 4, 4, 4), (2, 9, 40), device=device)
+    x, prior, curves = LAYOUTS[layout](x[:, :3]), x[:, 3:], operands((9,), (), device=device)[1]
+    expected = reference(torch.cat([reference(x, curves), prior], 1), lut)
+    assert_agree([apply_with_prior(x, curves, prior, lut, False)], [expected])
