@@ -1,7 +1,7 @@
 """Style as AdaIN and NLUT measure it: the mean and deviation of each channel at four depths of VGG."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -40,10 +40,36 @@ class StyleTrunk(VGG):
 
 def moments(maps: Tensor, clips: int | None = None) -> Tensor:
     """`(B * T, C, h, w)` maps as `(B, 2, C)`: mean and deviation over all the frames of each of `clips`."""
-    samples = maps.permute(0, 2, 3, 1).reshape(clips or len(maps), -1, maps.shape[1]).float()
-    mean = samples.mean(1, keepdim=True)
-    # The constant keeps the gradient finite for a channel that never fires.
-    return torch.stack([mean[:, 0], ((samples - mean).square().mean(1) + 1e-5).sqrt()], 1)
+    return _Moments.apply(maps.permute(0, 2, 3, 1).reshape(clips or len(maps), -1, maps.shape[1]))
+
+
+class _Moments(torch.autograd.Function):
+    """Of `(B, N, C)` samples. Autograd would make a dozen float32 copies of the largest maps in the network."""
+
+    @staticmethod
+    def forward(ctx: Any, samples: Tensor) -> Tensor:
+        pieces, count = _pieces(samples), samples.shape[1]
+        mean = torch.stack([piece.float().sum(1, keepdim=True) for piece in pieces]).sum(0) / count
+        power = torch.stack([(piece - mean).square_().sum(1, keepdim=True) for piece in pieces]).sum(0) / count
+        # The constant keeps the gradient finite for a channel that never fires.
+        result = torch.cat([mean, (power + 1e-5).sqrt()], 1)
+        ctx.save_for_backward(samples, result)
+        return result
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, upstream: Tensor) -> Tensor:
+        samples, result = ctx.saved_tensors
+        (mean, deviation), (of_mean, of_deviation) = result.split(1, 1), (upstream / samples.shape[1]).split(1, 1)
+        slope, gradient = of_deviation / deviation, torch.empty_like(samples)
+        for piece, out in zip(_pieces(samples), _pieces(gradient), strict=True):
+            torch.addcmul(of_mean - slope * mean, piece, slope, out=out)
+        return gradient
+
+
+def _pieces(samples: Tensor) -> Sequence[Tensor]:
+    """Runs of samples that fit a processor's cache."""
+    return samples.split(max(1, 2**19 // samples[:, 0].numel()), 1) if samples.is_cpu else [samples]
 
 
 def style_distance(ours: Sequence[Tensor], theirs: Sequence[Tensor]) -> Tensor:

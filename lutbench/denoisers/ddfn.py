@@ -48,7 +48,7 @@ class _Branches(nn.Module):
 
 
 def _layer(inputs: int, outputs: int, kernel: int = 3, dilation: int = 1) -> nn.Sequential:
-    return nn.Sequential(ClipConv(inputs, outputs, kernel, dilation=dilation), nn.ReLU())
+    return nn.Sequential(ClipConv(inputs, outputs, kernel, dilation=dilation), nn.ReLU(inplace=True))
 
 
 def _join(*maps: Tensor) -> Tensor:

@@ -35,7 +35,7 @@ def check(args: Sequence[str]) -> tuple[dict[str, Any], bool]:
 
 def run(command: str, request: Request) -> Path | None:
     """Run `fit`, `validate` or `test`, and return its folder."""
-    reuse_freed_memory()
+    reuse_freed_memory(any_size=command == "fit")
     cli = TrainerCLI(command, request)
     if request.print_config:
         print(_as_yaml(cli.resolved), end="")

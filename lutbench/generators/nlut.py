@@ -89,7 +89,8 @@ class NeuralLUT(Generator):
         if self.pooled_side is not None:
             maps = [F.adaptive_avg_pool2d(one, min(self.pooled_side, one.shape[-1])) for one in maps]
         # The authors' VGG was rescaled to activations near 1. timm's reach 100, which would saturate tanh.
-        return [one.float().log1p() for one in maps]
+        mixed = torch.is_autocast_enabled(images.device.type)
+        return [(one if mixed else one.float()).log1p() for one in maps]
 
 
 class SplattingBlock(nn.Module):
@@ -102,12 +103,22 @@ class SplattingBlock(nn.Module):
 
     def forward(self, content: Tensor, style: Tensor) -> tuple[Tensor, Tensor]:
         """From `(B * T, C, h, w)` and `(B, C, h, w)`: the pooled AdaIN, and the gap in moments, `(B, 2 * width)`."""
-        content, style = (self.conv2(maps + self.conv1(maps).tanh()).tanh() for maps in (content, style))
+        content, style = (self.conv2(maps + self.conv1(maps).tanh_()).tanh_() for maps in (content, style))
         ours, theirs = moments(content, len(style)), moments(style)
         # AdaIN is linear, so it may follow the pooling, where it has nine cells to move.
-        pooled = F.adaptive_avg_pool2d(content.float(), _GRID).unflatten(0, (len(style), -1)).mean(1)
+        pooled = _pool_to_grid(content).unflatten(0, (len(style), -1)).mean(1)
         (our_mean, our_deviation), (mean, deviation) = (one[..., None, None].unbind(1) for one in (ours, theirs))
         return (pooled - our_mean) / our_deviation * deviation + mean, (theirs - ours).flatten(1)
+
+
+def _pool_to_grid(maps: Tensor) -> Tensor:
+    """`adaptive_avg_pool2d` to the grid, as products: its own gradient is not channels-last, which costs a copy."""
+    count, channels, height, width = maps.shape
+    down, across = (F.adaptive_avg_pool1d(torch.eye(side, device=maps.device), _GRID).T for side in (height, width))
+    # Ones are exact in bfloat16.
+    sums = (down > 0).to(maps.dtype) @ maps.movedim(1, -1).reshape(count, height, -1)
+    rows = sums.view(count, _GRID, width, channels).float() * down.amax(1)[:, None, None]
+    return (rows[:, :, None] * across[..., None]).sum(3).movedim(-1, 1)
 
 
 class CompressedBases(nn.Module):

@@ -84,4 +84,6 @@ def _ssim(images: Tensor, targets: Tensor) -> Tensor:
     from kornia.metrics import ssim
 
     side = min(images.shape[-2:])
+    # As the channels of one image, the blurs run several times as fast.
+    images, targets = (one.flatten(0, 1)[None].contiguous() for one in (images, targets))
     return ssim(images, targets, window_size=min(11, side - 1 + side % 2), padding="valid").mean()

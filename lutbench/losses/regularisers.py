@@ -1,5 +1,6 @@
 """Penalties on neighbouring entries of a LUT."""
 
+import itertools
 from typing import Any, Literal
 
 import torch
@@ -68,10 +69,14 @@ class _StepPenalty(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, tables: Tensor, falls_only: bool, squared: bool, edge_weight: float) -> Tensor:
-        value, gradient = tables.new_zeros(()), torch.zeros_like(tables)
-        for axis in range(2, tables.ndim):
-            steps = tables.shape[axis] - 1
-            falls = tables.narrow(axis, 0, steps) - tables.narrow(axis, 1, steps)
+        value, gradient = tables.new_zeros(()), torch.zeros_like(tables, memory_format=torch.contiguous_format)
+        channels = tables.flatten(0, 1)
+        # On the CPU, a few channels at a time stay in the cache.
+        together = max(1, 2**20 // channels[0].numel()) if tables.is_cpu else len(channels)
+        pieces = zip(channels.split(together), gradient.flatten(0, 1).split(together), strict=True)
+        for (piece, its_gradient), axis in itertools.product(pieces, range(1, channels.ndim)):
+            steps = piece.shape[axis] - 1
+            falls = piece.narrow(axis, 0, steps) - piece.narrow(axis, 1, steps)
             if falls_only:
                 falls.relu_()
             slope = falls if squared else falls.sign()
@@ -79,10 +84,11 @@ class _StepPenalty(torch.autograd.Function):
                 slope = slope.clone()
                 for edge in {0, steps - 1}:
                     slope.select(axis, edge).mul_(edge_weight)
-            value += torch.dot(slope.flatten(), falls.flatten()) / falls.numel()
-            scale = (2 if squared else 1) / falls.numel()
-            gradient.narrow(axis, 0, steps).add_(slope, alpha=scale)
-            gradient.narrow(axis, 1, steps).sub_(slope, alpha=scale)
+            count = len(channels) * falls[0].numel()
+            value.add_(torch.dot(slope.flatten(), falls.flatten()), alpha=1 / count)
+            scale = (2 if squared else 1) / count
+            its_gradient.narrow(axis, 0, steps).add_(slope, alpha=scale)
+            its_gradient.narrow(axis, 1, steps).sub_(slope, alpha=scale)
         ctx.save_for_backward(gradient)
         return value
 

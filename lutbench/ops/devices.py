@@ -1,8 +1,14 @@
 """Which device to use, and whether bfloat16 is quick on it."""
 
+import contextlib
+from collections.abc import Iterator
+from contextvars import ContextVar
+
 import torch
 
 from lutbench.errors import LutbenchError
+
+_FLOAT32_ONLY = ContextVar("float32_only", default=False)
 
 
 def pick_device(name: str | torch.device = "auto") -> torch.device:
@@ -17,9 +23,21 @@ def pick_device(name: str | torch.device = "auto") -> torch.device:
 
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 itself. Emulating it is slower than float32."""
+    if _FLOAT32_ONLY.get():
+        return False
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+@contextlib.contextmanager
+def float32_only() -> Iterator[None]:
+    """Compute as hardware without bfloat16 would, in the frozen backbones too."""
+    token = _FLOAT32_ONLY.set(True)
+    try:
+        yield
+    finally:
+        _FLOAT32_ONLY.reset(token)
 
 
 def mixed_precision(device: torch.device, enabled: bool = True) -> torch.autocast:

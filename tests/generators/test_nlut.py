@@ -1,8 +1,9 @@
 import pytest
 import torch
 
+from lutbench.backbones.moments import moments
 from lutbench.generators import identity_table
-from lutbench.generators.nlut import CompressedBases, NeuralLUT, SplattingBlock
+from lutbench.generators.nlut import CompressedBases, NeuralLUT, SplattingBlock, _pool_to_grid
 from lutbench.models import load_network
 from lutbench.ops.frames import to_tensor
 from tests.inference.looks import TINY, needs_vgg, photo
@@ -47,3 +48,18 @@ def test_a_block_is_adain_then_pooling():
     deviation, mean = torch.std_mean(theirs, (2, 3), correction=0, keepdim=True)
     expected = torch.nn.functional.avg_pool2d(torch.nn.functional.instance_norm(ours) * deviation + mean, 3)
     torch.testing.assert_close(block(content, style)[0], expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("size", [(1, 2), (7, 7), (16, 11)])
+def test_pooling_to_the_grid_is_adaptive_pooling(size):
+    maps = torch.randn(2, 5, *size)
+    torch.testing.assert_close(_pool_to_grid(maps), torch.nn.functional.adaptive_avg_pool2d(maps, 3))
+
+
+def test_moments_and_their_gradient_match_torchs_own():
+    maps = (torch.randn(4, 64, 80, 80) + 3).requires_grad_()
+    deviation, mean = torch.std_mean(maps.view(2, 2, 64, -1), (1, 3), correction=0)
+    expected, found, upstream = torch.stack([mean, deviation], 1), moments(maps, 2), torch.randn(2, 2, 64)
+    torch.testing.assert_close(found, expected, rtol=0, atol=2e-5)
+    ours, theirs = (torch.autograd.grad(one, maps, upstream)[0] for one in (found, expected))
+    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-8)

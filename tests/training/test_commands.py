@@ -3,6 +3,7 @@ import json
 import math
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -209,3 +210,28 @@ def test_the_cosine_matches_torch_and_restarts():
         assert math.isclose(cosine(step, [4, 8], 0.1), reference.get_last_lr()[0])
         optimiser.step()
         reference.step()
+
+
+def test_testing_on_validation_data_says_so_and_never_reads_the_test_set(cli, tiny, pairs, tmp_path):
+    shutil.copytree(pairs / "train", tmp_path / "data/train")
+    options = (
+        "--data.test_on=validation",
+        "--test_after_fit=true",
+        "--trainer.precision=32",
+        f"--data.root={tmp_path / 'data'}",
+    )
+    said = cli("fit", *tiny, *options, "--run_dir", tmp_path / "run").out
+    result = json.loads((tmp_path / "run/result.json").read_text())
+    assert result["dataset"] == "data, validation"
+    assert said.count(f"output {result['scores']['psnr']:.2f} dB") == 2
+
+
+@pytest.mark.parametrize("use_buffers", [False, True])
+def test_averaged_weights_are_stored_with_the_true_clip_length(cli, tiny, pairs, tmp_path, use_buffers):
+    data = ["--data=Darkened", f"--data.root={pairs / 'train/target'}", "--data.crop=16", "--data.batch_size=1"]
+    options = "--data.clip_length=3", f"--trainer.callbacks.init_args.use_buffers={use_buffers}"
+    cli("fit", *tiny, *data, "--config=wavelut/averaged", *options, "--run_dir", tmp_path / "run")
+    stored = read_checkpoint(tmp_path / "run/last.ckpt").weights
+    latest = torch.load(tmp_path / "run/last.ckpt")["current_model_state"]
+    assert not torch.equal(stored["generator.bases"], latest["network.generator.bases"])
+    assert stored["clip_length"] == 3
