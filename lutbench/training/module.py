@@ -195,6 +195,8 @@ class LUTModule(L.LightningModule, Plugin):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         config = self.run_config | {"model": spec.describe(self)}
         checkpoint["lutbench"] = checkpoints.header(config, self.global_step)
+        # A callback that averages weights can round this down.
+        checkpoint["state_dict"]["network.clip_length"] = self.network.clip_length.clone()
 
     @classmethod
     def load_from_checkpoint(cls, checkpoint_path: Any, trusted: Sequence[str] = ()) -> "LUTModule":  # type: ignore[override]

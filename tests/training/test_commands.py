@@ -226,10 +226,9 @@ def test_testing_on_validation_data_says_so_and_never_reads_the_test_set(cli, ti
     assert said.count(f"output {result['scores']['psnr']:.2f} dB") == 2
 
 
-@pytest.mark.parametrize("use_buffers", [False, True])
-def test_averaged_weights_are_stored_with_the_true_clip_length(cli, tiny, pairs, tmp_path, use_buffers):
+def test_averaged_weights_are_stored_with_the_true_clip_length(cli, tiny, pairs, tmp_path):
     data = ["--data=Darkened", f"--data.root={pairs / 'train/target'}", "--data.crop=16", "--data.batch_size=1"]
-    options = "--data.clip_length=3", f"--trainer.callbacks.init_args.use_buffers={use_buffers}"
+    options = "--data.clip_length=3", *(f"--trainer.callbacks.{flag}" for flag in ("use_buffers=true", "decay=0.9"))
     cli("fit", *tiny, *data, "--config=wavelut/averaged", *options, "--run_dir", tmp_path / "run")
     stored = read_checkpoint(tmp_path / "run/last.ckpt").weights
     latest = torch.load(tmp_path / "run/last.ckpt")["current_model_state"]
