@@ -37,12 +37,11 @@ class WaveletDenoiser(Denoiser):
         self.register_buffer("analysis", _haar_packet() * scale, persistent=False)
         self.register_buffer("synthesis", _haar_packet() / scale, persistent=False)
         self.embed = nn.Conv2d(COEFFICIENTS, width, 1)
-        self.first = nn.Sequential()
         self.down = nn.Conv2d(width, coarse_width, 2, stride=2)
         self.gain = nn.Parameter(torch.zeros(coarse_width, 1, 1))
-        self.coarse = nn.Sequential(*(_dense(coarse_width) for _ in range(depth)))
+        self.coarse = nn.Sequential(*(_Residual(coarse_width) for _ in range(depth)))
         self.up = nn.Conv2d(coarse_width, width, 1)
-        self.last = _dense(width)
+        self.last = _Residual(width)
         self.offsets = _silent_head(width)
         self.shrinkage = _silent_head(width) if shrinkage else None
 
@@ -57,7 +56,7 @@ class WaveletDenoiser(Denoiser):
         coefficients = F.conv2d(runs, self.analysis, stride=(BLOCK, 1))
         log_gain, active = (one.to(coefficients.dtype) for one in _what_the_lookup_did(images.detach(), before))
 
-        x = self.first(self.embed(coefficients))
+        x = self.embed(coefficients)
         y = self.coarse(self.down(x).addcmul_(log_gain, self.gain.to(x.dtype)).relu_())
         x = self.last(F.interpolate(self.up(y), scale_factor=2).add_(x)).mul_(active)
         change = self.offsets(x)
@@ -69,17 +68,12 @@ class WaveletDenoiser(Denoiser):
         return cleaned.movedim(-1, 1)[..., :height, :width]
 
 
-class _Residual(nn.Sequential):
+class _Residual(nn.Conv2d):
+    def __init__(self, width: int) -> None:
+        super().__init__(width, width, 3, padding=1)
+
     def forward(self, x: Tensor) -> Tensor:
         return x + super().forward(x).relu_()
-
-
-def _dense(width: int) -> _Residual:
-    return _Residual(nn.Conv2d(width, width, 3, padding=1))
-
-
-def _separable(width: int) -> _Residual:
-    return _Residual(nn.Conv2d(width, width, 3, padding=1, groups=width), nn.Conv2d(width, width, 1))
 
 
 def _silent_head(width: int) -> nn.Conv2d:
