@@ -25,6 +25,7 @@ class WaveletDenoiser(Denoiser):
 
     stride = 2 * BLOCK
     tile_pixels = 2**21
+    channels_last = True
 
     def __init__(self, width: int = 32, coarse_width: int = 32, depth: int = 2, shrinkage: bool = True) -> None:
         super().__init__()

@@ -38,11 +38,12 @@ def render(
         columns = _even_share(width, 2 * math.isqrt(area), denoiser.stride)
         rows = _even_share(height, max(area // columns, 1), denoiser.stride)
 
+    channels_last = network.interpolator.channels_last and (denoiser is None or denoiser.channels_last)
     device = prediction.table.device
     result = np.empty_like(frames, order="C")
     for down, down_read, down_kept in _spans(height, rows, halo):
         for across, across_read, across_kept in _spans(width, columns, halo):
-            source = to_tensor(frames[:, down_read, across_read], device, channels_last=True)[None]
+            source = to_tensor(frames[:, down_read, across_read], device, channels_last)[None]
             edges = [
                 down_read.start / height,
                 across_read.start / width,

@@ -14,6 +14,9 @@ class Interpolator(nn.Module, Plugin, ABC):
 
     kind = "interpolators"
 
+    #: Whether inference may pass colours that are channels-last in memory.
+    channels_last: bool = False
+
     @abstractmethod
     def forward(self, x: Tensor, table: Tensor, extrapolate: bool = False) -> Tensor:
         """Takes and returns what `lutbench.ops.apply_lut` does.

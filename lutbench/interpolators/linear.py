@@ -10,6 +10,8 @@ from lutbench.ops.lookup import apply_with_prior, fuses
 class CompiledInterpolator(Interpolator):
     """Trilinear or quadrilinear lookup in the compiled kernels, or in torch where they were not built."""
 
+    channels_last = True
+
     def forward(self, x: Tensor, table: Tensor, extrapolate: bool = False) -> Tensor:
         return ops.apply_lut(x, table, extrapolate=extrapolate)
 
