@@ -88,26 +88,30 @@ class ExposureBases(Generator):
             summary = _statistics(low, details, levels, mean)
             tone, weights = (self.linear(summary) + self.hidden(summary)).split([7, len(self.bases)], 1)
 
-            amount, murky = _safeguards(255 * levels, 255 * mean, self.fade_out)
+            amount, murky, night = _safeguards(255 * levels, 255 * mean, self.fade_out)
             curves = _tone_curves(tone, levels[..., 0], mean, amount)
             weights = weights + (torch.arange(len(self.bases), device=weights.device) == 0)
             table = self.identity + mix(weights * amount, self.bases * self.free)
             if not self.training:
                 colourless = 1 - _ramp(255 * (low.amax(1) - low.amin(1)).mean((1, 2))[:, None], 5, 8)
-                curves, table = self._plainly(curves, table, mean, murky * colourless)
+                curves, table = self._plainly(curves, table, mean, murky * colourless, night)
         return Prediction(table, curves if self.curve else None, bases=self.bases, weights=weights)
 
-    def _plainly(self, curves: Tensor, table: Tensor, mean: Tensor, share: Tensor) -> tuple[Tensor, Tensor]:
-        """Move towards a plain gain with little colour. Training would only learn to undo this."""
+    def _plainly(
+        self, curves: Tensor, table: Tensor, mean: Tensor, murky: Tensor, night: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Move towards a plain gain, in a murk with little colour. Training would only learn to undo this."""
         ramp = torch.linspace(0, 1, CURVE_POINTS, device=curves.device)
         gain = (0.32 / (mean + FLOOR)).clamp(min=1)[..., None]
         muted = torch.lerp(self.identity, self.identity.mean(0, keepdim=True), 0.6)
-        curves = torch.lerp(curves, gain * ramp / (1 + (gain - 1) * ramp), share[..., None])
-        return curves, torch.lerp(table, muted, share.view(-1, 1, 1, 1, 1, 1))
+        plain = gain * ramp / (1 + (gain - 1) * ramp)
+        # The network takes a night's shadows for haze, and would leave them as dark as they were.
+        curves = torch.lerp(curves, curves.maximum(plain), night[..., None])
+        return torch.lerp(curves, plain, murky[..., None]), torch.lerp(table, muted, murky.view(-1, 1, 1, 1, 1, 1))
 
 
-def _safeguards(levels: Tensor, mean: Tensor, fade_out: tuple[float, float]) -> tuple[Tensor, Tensor]:
-    """How much of the effect a scene should get, and how murky it is, each `(B, 1)`, from levels in 8-bit codes."""
+def _safeguards(levels: Tensor, mean: Tensor, fade_out: tuple[float, float]) -> tuple[Tensor, ...]:
+    """How much of the effect a scene gets, and how far it is a murk or a lit night: each `(B, 1)`, from 8-bit codes."""
     darkest, contrast = levels[..., 0].mean(1, keepdim=True), (levels[..., -1] - levels[..., 0]).mean(1, keepdim=True)
     # A daylight exposure would wash out a night scene that is partly well lit.
     partly_lit = _ramp(levels[..., -2].amax(1, keepdim=True), 75, 150)
@@ -115,7 +119,7 @@ def _safeguards(levels: Tensor, mean: Tensor, fade_out: tuple[float, float]) -> 
     murky = _ramp(darkest, 4, 8) * (1 - _ramp(contrast, 9, 16))
     not_blank = _ramp(contrast, 1, 2)
     dark = (1 - _ramp(mean, *fade_out)) * not_blank
-    return dark * (1 - 0.55 * torch.maximum(partly_lit, murky)), dark * murky
+    return dark * (1 - 0.55 * torch.maximum(partly_lit, murky)), dark * murky, dark * partly_lit
 
 
 def _ramp(value: Tensor, start: float, stop: float) -> Tensor:

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+_STRAY = 0.05
+"""The share of a bar's samples that compression may lift."""
+
 
 def picture_area(frame: np.ndarray) -> tuple[slice, slice]:
     """The rows and columns of an `(H, W, 3)` integer frame that are inside its black bars. Empty if all is black."""
@@ -26,26 +29,28 @@ def without_bars(picture: np.ndarray) -> np.ndarray:
     return picture[spans[0], spans[1]]
 
 
-def _inside(lines: np.ndarray, mean: float, peak: float) -> slice:
-    def is_black(some: np.ndarray) -> np.ndarray:
-        return (some.max((1, 2)) <= peak) & (some.mean((1, 2)) < mean)
+def _inside(lines: np.ndarray, level: float, peak: float) -> slice:
+    def lit_shares(some: np.ndarray) -> np.ndarray:
+        return (some > 2 * level).mean((1, 2))
 
-    if not is_black(lines[[0, -1]]).any():
+    def is_black(some: np.ndarray) -> np.ndarray:
+        return (some.max((1, 2)) <= peak) & (some.mean((1, 2)) < level)
+
+    if not is_black(ends := lines[[0, -1]]).any() and lit_shares(ends).min() > _STRAY:
         return slice(0, len(lines))
     lines = np.ascontiguousarray(lines)
-    black = is_black(lines)
+    black, lit = is_black(lines), lit_shares(lines)
     if black.all():
         return slice(0, 0)
-    return slice(_bar_depth(lines, black, peak), len(lines) - _bar_depth(lines[::-1], black[::-1], peak))
+    before, after = (max(int(black[::way].argmin()), _marked_bar(lit[::way])) for way in (1, -1))
+    return slice(before, len(lines) - after) if before + after < len(lines) else slice(0, len(lines))
 
 
-def _bar_depth(lines: np.ndarray, black: np.ndarray, peak: float) -> int:
-    """How many of the first lines are a bar, with any subtitle or logo in it."""
-    plain = int(black.argmin())
-    further = plain + np.flatnonzero(black[plain : len(lines) // 3])
-    if not plain or not len(further):
-        return plain
-    depth = int(further[-1]) + 1
+def _marked_bar(lit: np.ndarray) -> int:
+    """How many of the first lines are a bar with noise, a subtitle or a logo in it, from each line's lit share."""
+    clear = np.flatnonzero(lit[: len(lit) // 3] <= _STRAY)
+    if not len(clear) or clear[0]:
+        return 0
+    depth = int(clear[-1]) + 1
     # A bar stays mostly black up to a straight edge. A night sky with lamps in it has no such edge.
-    marked, beyond = ((part.max(2) > peak).mean() for part in (lines[plain:depth], lines[depth : depth + 4]))
-    return depth if marked < 0.4 and beyond > 0.5 else plain
+    return depth if lit[:depth].max() < 0.6 and lit[depth : depth + 4].max() > 0.6 else 0

@@ -191,3 +191,11 @@ def test_a_black_sky_with_a_dim_cloud_is_no_bar(enhancer):
     [night] = darken([photo()])
     night[:40], night[10:16, 30:80], night[40:, 60:] = 0, 12, night[40:, 60:] * (np.arange(85) > 30)[:, None, None]
     assert enhancer(night)[13, 55].min() > 24
+
+
+def test_a_lit_night_has_its_shadows_lifted_and_its_noisy_bars_left(enhancer, shared):
+    frames = open_frames(shared / "videos/dark/dark2.mp4").read(60, 70)[::10]
+    output = enhancer(frames)
+    for bar in np.s_[:, :52], np.s_[:, 440:]:
+        assert np.array_equal(output[bar], frames[bar])
+    assert np.median(output[:, 60:425]) > 1.4 * np.median(frames[:, 60:425])
