@@ -31,7 +31,7 @@ def without_bars(picture: np.ndarray) -> np.ndarray:
 
 def _inside(lines: np.ndarray, level: float, peak: float) -> slice:
     def lit_shares(some: np.ndarray) -> np.ndarray:
-        return (some > 2 * level).mean((1, 2))
+        return (some @ np.ones(3, np.float32) > 3 * min(4 * level, peak)).mean(1)
 
     def is_black(some: np.ndarray) -> np.ndarray:
         return (some.max((1, 2)) <= peak) & (some.mean((1, 2)) < level)

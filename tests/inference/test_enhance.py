@@ -129,6 +129,7 @@ def test_murky_footage_gains_no_colour_blotches(enhancer, shared):
     [frame] = open_frames(shared / "videos/dark/dark4.mp4").read(40, 1)
     output = enhancer(frame)
     assert output.mean() > 4 * frame.mean()
+    assert np.array_equal(output[454:], frame[454:])  # a bar that compression has tinted
     assert np.ptp(output, axis=-1).mean() < 0.15 * output.mean()
 
 
