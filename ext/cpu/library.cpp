@@ -2,6 +2,7 @@
 // so that no linker can hand AVX code to a processor without it.
 #include "op.h"
 #include "rgb.h"
+#include "stored.h"
 #include "yuv.h"
 
 EXPORT int lutbench_abi_version() { return ABI_VERSION; }
@@ -23,6 +24,14 @@ EXPORT int lutbench_forward(const Job* job, const Pool* pool) {
 
 EXPORT int lutbench_backward(const Job* job, const Pool* pool) {
     return status_of([&] { specialise(*job, [&](auto axes, auto zero) { backward<axes(), decltype(zero)>(*job, *pool); }); });
+}
+
+EXPORT int lutbench_with_prior(const Job* job, const Stage* curves, const View* prior, const Pool* pool) {
+    return status_of([&] { look_up_with_prior(*job, *curves, *prior, *pool); });
+}
+
+EXPORT int lutbench_convert(const View* x, const View* y, int64_t pixels, const Pool* pool) {
+    return status_of([&] { convert_pixels(*x, *y, pixels, *pool); });
 }
 
 EXPORT int lutbench_baked_rgb_bytes() { return BAKED_RGB_BYTES; }

@@ -18,8 +18,8 @@ class Denoiser(nn.Module, Plugin, ABC):
     stride: int = 1
     #: The pixels, over all frames, that inference may pass at once. It bounds memory.
     tile_pixels: int = 2**20
-    #: Whether inference may pass clips that are channels-last in memory, as stored frames are. It saves two copies.
-    channels_last: bool = False
+    #: Whether inference may save copies by passing channels-last clips, `frames` in bfloat16 and `source` as codes.
+    takes_stored: bool = False
 
     @abstractmethod
     def forward(self, frames: Tensor, source: Tensor) -> Tensor:

@@ -25,7 +25,7 @@ class WaveletDenoiser(Denoiser):
 
     stride = 2 * BLOCK
     tile_pixels = 2**21
-    channels_last = True
+    takes_stored = True
 
     def __init__(self, width: int = 32, coarse_width: int = 32, depth: int = 2, shrinkage: bool = True) -> None:
         super().__init__()
@@ -51,7 +51,7 @@ class WaveletDenoiser(Denoiser):
         images, before = as_images(frames), as_images(source)
         if height % self.stride or width % self.stride:
             padding = (0, -width % self.stride, 0, -height % self.stride)
-            images, before = (F.pad(x, padding, mode="replicate") for x in (images, before))
+            images, before = (F.pad(_like(x, images), padding, mode="replicate") for x in (images, before))
         # A block's four pixels across are folded into the channels, where they already lie in a stored frame.
         runs = images.movedim(1, -1).contiguous().unflatten(2, (-1, BLOCK)).flatten(3).movedim(-1, 1)
         coefficients = F.conv2d(runs, self.analysis, stride=(BLOCK, 1))
@@ -95,7 +95,7 @@ def _haar_packet() -> Tensor:
 
 def _what_the_lookup_did(images: Tensor, source: Tensor) -> tuple[Tensor, Tensor]:
     """The logarithm of its gain, `(N, 1, H / 8, W / 8)`, and how much cleaning each block gets, at twice that."""
-    after, before = _brightness(images), _brightness(source)
+    after, before = _brightness(images, images), _brightness(source, images)
     changed = (40 * _near((after - before).abs())).clamp(max=1)
     # Lamps and captions were bright from the start, so they carry little noise.
     unlit = (3 - 2 * before).clamp(0, 1)
@@ -104,10 +104,15 @@ def _what_the_lookup_did(images: Tensor, source: Tensor) -> tuple[Tensor, Tensor
     )
 
 
-def _brightness(images: Tensor) -> Tensor:
+def _brightness(images: Tensor, like: Tensor) -> Tensor:
     """A cheap measure of each block's brightness: the sum of red, green and blue, each from one of its pixels."""
-    red, green, blue = (images[:, c : c + 1, 1::BLOCK, c::BLOCK] for c in range(3))
+    red, green, blue = (_like(images[:, c : c + 1, 1::BLOCK, c::BLOCK], like).float() for c in range(3))
     return (red + green).add_(blue)
+
+
+def _like(pixels: Tensor, images: Tensor) -> Tensor:
+    """Codes or floats, rounded as `images` are, so that a pixel which the lookup left alone compares equal."""
+    return (pixels if pixels.is_floating_point() else pixels.float() / torch.iinfo(pixels.dtype).max).to(images.dtype)
 
 
 def _near(values: Tensor) -> Tensor:

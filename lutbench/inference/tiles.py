@@ -2,13 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from lutbench import native
+from lutbench.denoisers import Denoiser
 from lutbench.generators import Prediction
+from lutbench.interpolators import CompiledInterpolator
 from lutbench.models import LUTNetwork
+from lutbench.ops import stored
 from lutbench.ops.frames import to_array, to_tensor
+from lutbench.ops.resampling import resample
 
 LOOKUP_PIXELS = 2**21
 """Pixels in a strip that is only looked up: all of a 1080p frame, as smaller pieces are slower."""
@@ -38,25 +45,65 @@ def render(
         columns = _even_share(width, 2 * math.isqrt(area), denoiser.stride)
         rows = _even_share(height, max(area // columns, 1), denoiser.stride)
 
-    channels_last = network.interpolator.channels_last and (denoiser is None or denoiser.channels_last)
-    device = prediction.table.device
-    result = np.empty_like(frames, order="C")
+    tile = _stored_tile if _suits_stored(network, prediction, denoiser) else _float_tile
+    frames, result = np.require(frames, requirements="CW"), np.empty_like(frames, order="C")
     for down, down_read, down_kept in _spans(height, rows, halo):
         for across, across_read, across_kept in _spans(width, columns, halo):
-            source = to_tensor(frames[:, down_read, across_read], device, channels_last)[None]
-            edges = [
-                down_read.start / height,
-                across_read.start / width,
-                down_read.stop / height,
-                across_read.stop / width,
-            ]
-            output = network.look_up(source, prediction, torch.tensor([edges], device=device))
-            if denoiser is not None:
-                output = network.denoise(output, source, overwrite=True)
-            if strength != 1:
-                output = source.lerp(output.clamp(0, 1), strength)
-            to_array(output[0, :, :, down_kept, across_kept], frames.dtype, result[:, down, across])
+            edges = [down_read.start, across_read.start, down_read.stop, across_read.stop]
+            box = torch.tensor([np.divide(edges, [height, width] * 2).tolist()], device=prediction.table.device)
+            piece = _Tile(frames[:, down_read, across_read], box, (down_kept, across_kept), result[:, down, across])
+            tile(network, prediction, denoiser, strength, piece)
     return result
+
+
+class _Tile(NamedTuple):
+    frames: np.ndarray
+    #: Where it lies in the whole, as `look_up` takes it.
+    box: Tensor
+    #: Its rows and columns that are not halo, and where those go.
+    kept: tuple[slice, slice]
+    result: np.ndarray
+
+
+def _float_tile(
+    network: LUTNetwork, prediction: Prediction, denoiser: Denoiser | None, strength: float, tile: _Tile
+) -> None:
+    source = to_tensor(tile.frames, prediction.table.device)[None]
+    output = network.look_up(source, prediction, tile.box)
+    if denoiser is not None:
+        output = network.denoise(output, source)
+    if strength != 1:
+        output = source.lerp(output.clamp(0, 1), strength)
+    tile.result[...] = to_array(output[0, :, :, *tile.kept], tile.frames.dtype)
+
+
+def _suits_stored(network: LUTNetwork, prediction: Prediction, denoiser: Denoiser | None) -> bool:
+    """Whether the lookup is curves and then a 4D LUT, on the CPU's kernels."""
+    compiled = type(network.interpolator) is CompiledInterpolator and prediction.table.is_cpu and native.available()
+    shaped = prediction.curves is not None and prediction.prior is not None and prediction.vertices is None
+    return compiled and shaped and (denoiser is None or denoiser.takes_stored)
+
+
+def _stored_tile(
+    network: LUTNetwork, prediction: Prediction, denoiser: Denoiser | None, strength: float, tile: _Tile
+) -> None:
+    """`_float_tile` in fewer and smaller passes over memory."""
+    assert prediction.curves is not None and prediction.prior is not None
+    source, result = stored.as_pixels(tile.frames), stored.as_pixels(tile.result)
+    if denoiser is None and strength == 1:
+        output = result
+    else:
+        # bfloat16 holds each 8-bit code.
+        narrow = source.dtype == torch.uint8 and strength == 1 and torch.is_autocast_enabled("cpu")
+        output = torch.empty(tile.frames.shape, dtype=torch.bfloat16 if narrow else torch.float32).movedim(-1, 0)[None]
+    prior = resample(prediction.prior, (source.shape[-2], source.shape[-1]), tile.box)
+    stored.look_up(source, output, prediction.curves, prior, prediction.table, prediction.extrapolate)
+    if denoiser is not None:
+        output = denoiser(output, source)
+    if strength != 1:
+        output = source.float().div_(torch.iinfo(source.dtype).max).lerp_(output.clamp(0, 1), strength)
+    if output is not result:
+        stored.convert(output[..., *tile.kept], result)
 
 
 def _spans(length: int, step: int, halo: int) -> Iterator[tuple[slice, slice, slice]]:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 
-import torch
 from torch import Tensor, nn
 
 from lutbench import ops
@@ -13,9 +12,6 @@ class Interpolator(nn.Module, Plugin, ABC):
     """Looks colours up in a table."""
 
     kind = "interpolators"
-
-    #: Whether inference may pass colours that are channels-last in memory.
-    channels_last: bool = False
 
     @abstractmethod
     def forward(self, x: Tensor, table: Tensor, extrapolate: bool = False) -> Tensor:
@@ -28,11 +24,6 @@ class Interpolator(nn.Module, Plugin, ABC):
     def curves(self, x: Tensor, curves: Tensor) -> Tensor:
         """Pass `(B, 3, ...)` colours through per-channel 1D LUTs, `(B or 1, 3, K)`."""
         return ops.apply_curves(x, curves)
-
-    def with_prior(self, x: Tensor, curves: Tensor | None, prior: Tensor, table: Tensor, extrapolate: bool) -> Tensor:
-        """Any curves, then a 4D lookup whose last coordinate is `prior`, `(B, 1, ...)`. Override it to fuse them."""
-        colours = x if curves is None else self.curves(x, curves)
-        return self(torch.cat([colours, prior], 1), table, extrapolate)
 
     def backend(self, device: str) -> str:
         """What runs the lookup on this kind of device, for result files."""

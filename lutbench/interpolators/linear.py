@@ -4,22 +4,13 @@ from torch import Tensor
 
 from lutbench import ops
 from lutbench.interpolators.base import Interpolator
-from lutbench.ops.lookup import apply_with_prior, fuses
 
 
 class CompiledInterpolator(Interpolator):
     """Trilinear or quadrilinear lookup in the compiled kernels, or in torch where they were not built."""
 
-    channels_last = True
-
     def forward(self, x: Tensor, table: Tensor, extrapolate: bool = False) -> Tensor:
         return ops.apply_lut(x, table, extrapolate=extrapolate)
-
-    def with_prior(self, x: Tensor, curves: Tensor | None, prior: Tensor, table: Tensor, extrapolate: bool) -> Tensor:
-        # A subclass may look up in its own way.
-        if curves is not None and type(self) is CompiledInterpolator and fuses(x, curves, table):
-            return apply_with_prior(x, curves, prior, table, extrapolate)
-        return super().with_prior(x, curves, prior, table, extrapolate)
 
     def backend(self, device: str) -> str:
         return ops.backend(device)

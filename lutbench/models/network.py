@@ -59,21 +59,19 @@ class LUTNetwork(nn.Module):
 
         If `frames` is a crop, `box`, `(B, 4)`, is its top, left, bottom and right as fractions of the frame.
         """
-        x, curves = frames, prediction.curves
-        if curves is not None and (prediction.vertices is not None or prediction.prior is None):
-            x, curves = self.interpolator.curves(x, curves), None
+        x = frames
+        if prediction.curves is not None:
+            x = self.interpolator.curves(x, prediction.curves)
         if prediction.vertices is not None:
             x = _grid_coordinates(x, prediction.vertices)
-        if prediction.prior is None:
-            return self.interpolator(x, prediction.table, prediction.extrapolate)
-        prior = resample(prediction.prior, (x.shape[-2], x.shape[-1]), box).expand(len(x), 1, x.shape[2], -1, -1)
-        return self.interpolator.with_prior(x, curves, prior, prediction.table, prediction.extrapolate)
+        if prediction.prior is not None:
+            prior = resample(prediction.prior, (x.shape[-2], x.shape[-1]), box)
+            x = torch.cat([x, prior.expand(len(x), 1, x.shape[2], -1, -1)], 1)
+        return self.interpolator(x, prediction.table, prediction.extrapolate)
 
-    def denoise(self, looked_up: Tensor, frames: Tensor, overwrite: bool = False) -> Tensor:
-        """Clamp and clean the result of `look_up`, if there is a denoiser. `overwrite` saves a copy of it."""
-        if self.denoiser is None:
-            return looked_up
-        return self.denoiser(looked_up.clamp_(0, 1) if overwrite else looked_up.clamp(0, 1), frames).float()
+    def denoise(self, looked_up: Tensor, frames: Tensor) -> Tensor:
+        """Clamp and clean the result of `look_up`. With no denoiser it is returned as it is."""
+        return looked_up if self.denoiser is None else self.denoiser(looked_up.clamp(0, 1), frames).float()
 
 
 def _grid_coordinates(x: Tensor, vertices: Tensor) -> Tensor:

@@ -12,34 +12,31 @@ from torch import Tensor
 from lutbench.ops.resampling import SAMPLES_PER_CELL
 
 
-def to_tensor(frames: np.ndarray, device: torch.device | str = "cpu", channels_last: bool = False) -> Tensor:
-    """uint8 or uint16 frames as float32 in [0, 1]. `channels_last` keeps their order in memory, which is quicker."""
-    if channels_last:
-        codes = torch.from_numpy(np.require(frames, requirements="CW")).movedim(-1, 0)
+def to_tensor(frames: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
+    """uint8 or uint16 frames as float32 in [0, 1]."""
+    if torch.device(device).type != "cpu":
+        codes = torch.from_numpy(np.require(frames, requirements="CW")).to(device).movedim(-1, 0)
     else:
         planes = np.empty((3, *frames.shape[:3]), frames.dtype)
         for index, frame in enumerate(frames):
             cv2.split(frame, list(planes[:, index]))
         codes = torch.from_numpy(planes)
-    return codes.to(device).float().div_(np.iinfo(frames.dtype).max)
+    return codes.to(torch.float32, memory_format=torch.contiguous_format).div_(np.iinfo(frames.dtype).max)
 
 
-def to_array(frames: Tensor, dtype: DTypeLike, out: np.ndarray | None = None) -> np.ndarray:
-    """Floats as rounded and clipped uint8 or uint16 frames. `out` may be a window of larger ones."""
+def to_array(frames: Tensor, dtype: DTypeLike) -> np.ndarray:
+    """Floats as rounded and clipped uint8 or uint16 frames."""
     peak, depth = (255, cv2.CV_8U) if np.dtype(dtype) == np.uint8 else (65535, cv2.CV_16U)
-    out = np.empty((*frames.shape[1:], 3), dtype) if out is None else out
-    pixels = frames.detach().float().movedim(0, -1)
-    if not pixels.is_cpu:
-        target = torch.from_numpy(out)
-        target.copy_((pixels * peak).round_().clamp_(0, peak).to(target.dtype))
-        return out
-    for values, codes in zip(pixels.numpy(), out, strict=True):
-        # addWeighted scales, rounds and saturates in one pass.
-        if pixels.stride(-1) == 1:
-            cv2.addWeighted(values, peak, values, 0, 0, codes, depth)
-        else:
-            cv2.merge([cv2.addWeighted(one, peak, one, 0, 0, dtype=depth) for one in values.transpose(2, 0, 1)], codes)
-    return out
+    frames = frames.detach().float()
+    if not frames.is_cpu:
+        codes = (frames * peak).round_().clamp_(0, peak).movedim(0, -1).contiguous()
+        return codes.to(torch.uint8 if peak == 255 else torch.uint16).cpu().numpy()
+    planes = frames.numpy()
+    result = np.empty((*planes.shape[1:], 3), dtype)
+    for index, frame in enumerate(result):
+        # This scales, rounds and saturates in one pass.
+        cv2.merge([cv2.addWeighted(plane, peak, plane, 0, 0, dtype=depth) for plane in planes[:, index]], frame)
+    return result
 
 
 def as_images(clips: Tensor) -> Tensor:

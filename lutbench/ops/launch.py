@@ -11,7 +11,7 @@ from lutbench import native
 from lutbench.native import abi
 from lutbench.ops.arguments import DTYPES
 
-_TYPES = {dtype: abi.TYPES[str(dtype).removeprefix("torch.")] for dtype in DTYPES}
+_TYPES = {dtype: abi.TYPES[str(dtype).removeprefix("torch.")] for dtype in (*DTYPES, torch.uint16)}
 
 
 def empty_pixels(x: Tensor, channels: int) -> Tensor:
@@ -29,9 +29,8 @@ def empty_gradients(x: Tensor, table: Tensor, for_x: bool, for_table: bool) -> t
     return grad_x, table.new_empty(table.shape if for_table else 0)
 
 
-def forward(x: Tensor, table: Tensor, extrapolate: bool, y: Tensor | None = None) -> Tensor:
-    """`y`, if given, has the type of `x`, and pixel axes that merge into one."""
-    y = empty_pixels(x, 3) if y is None else y
+def forward(x: Tensor, table: Tensor, extrapolate: bool) -> Tensor:
+    y = empty_pixels(x, 3)
     _launch("forward", x, y, table, extrapolate)
     return y
 
@@ -57,10 +56,29 @@ def _launch(
     if x.numel() == 0:
         return
     x, y, table = _addressable(x), _addressable(y), table.contiguous()
-    job = abi.Job(
-        _view(x),
-        _view(y),
-        abi.View() if grad_x is None else _view(grad_x),
+    job = describe(x, y, table, extrapolate, grad_x, grad_table)
+    if x.is_cuda:
+        device = x.get_device()
+        scratch = x.new_empty(native.cuda_scratch_bytes(job), dtype=torch.uint8)
+        with torch.cuda.device(device):
+            native.call_cuda(function, job, scratch.data_ptr(), device, torch.cuda.current_stream(device).cuda_stream)
+    else:
+        native.call(function, ctypes.byref(job), ctypes.byref(pool()))
+
+
+def describe(
+    x: Tensor,
+    y: Tensor,
+    table: Tensor,
+    extrapolate: bool,
+    grad_x: Tensor | None = None,
+    grad_table: Tensor | None = None,
+) -> abi.Job:
+    """Pointers into tensors that the caller keeps alive. The table is contiguous."""
+    return abi.Job(
+        view(x),
+        view(y),
+        abi.View() if grad_x is None else view(grad_x),
         table.data_ptr(),
         None if grad_table is None else grad_table.data_ptr(),
         x.shape[0],
@@ -71,13 +89,10 @@ def _launch(
         table.shape[2] if table.dim() == 6 else 1,
         extrapolate,
     )
-    if x.is_cuda:
-        device = x.get_device()
-        scratch = x.new_empty(native.cuda_scratch_bytes(job), dtype=torch.uint8)
-        with torch.cuda.device(device):
-            native.call_cuda(function, job, scratch.data_ptr(), device, torch.cuda.current_stream(device).cuda_stream)
-    else:
-        native.call(function, ctypes.byref(job), ctypes.byref(abi.Pool(_parallel_for(), torch.get_num_threads())))
+
+
+def pool() -> abi.Pool:
+    return abi.Pool(_parallel_for(), torch.get_num_threads())
 
 
 def _layout(pixels: Tensor) -> tuple[int, ...]:
@@ -88,7 +103,7 @@ def _addressable(pixels: Tensor) -> Tensor:
     return pixels if _layout(pixels) else pixels.contiguous()
 
 
-def _view(pixels: Tensor) -> abi.View:
+def view(pixels: Tensor) -> abi.View:
     return abi.View(pixels.data_ptr(), _TYPES[pixels.dtype], *pixels.stride()[:2], *_layout(pixels))
 
 

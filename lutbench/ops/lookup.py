@@ -1,4 +1,4 @@
-"""`apply_lut` and `apply_curves`: `torch.library` operators over the compiled kernels."""
+"""`apply_lut` and `apply_curves`: one `torch.library` operator over the compiled kernels."""
 
 import functools
 import math
@@ -35,17 +35,6 @@ def apply_curves(x: Tensor, curves: Tensor) -> Tensor:
     return _lookup(*cast(x, curves), False)
 
 
-def fuses(x: Tensor, curves: Tensor, lut: Tensor) -> bool:
-    """Whether `apply_with_prior` takes these: it serves float32 inference on the compiled kernels."""
-    floats = x.dtype == curves.dtype == lut.dtype == torch.float32
-    return floats and not torch.is_grad_enabled() and _suits_kernels(x, lut)
-
-
-def apply_with_prior(x: Tensor, curves: Tensor, prior: Tensor, lut: Tensor, extrapolate: bool) -> Tensor:
-    """Curves, then a 4D lookup with `prior` as the last coordinate, with no copy between and in the layout of `x`."""
-    return torch.ops.lutbench.lookup_with_prior(x, curves, prior, lut, bool(extrapolate))
-
-
 def backend(device: str | torch.device = "cpu") -> str:
     """What runs lookups on a device: "avx512", "avx2", "portable", "cuda" or "torch"."""
     device = torch.device(device)
@@ -62,12 +51,8 @@ def _is_compiled(device: torch.device) -> bool:
 _is_compiled._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
-def _suits_kernels(x: Tensor, table: Tensor) -> bool:
-    return _is_compiled(x.device) and math.prod(table.shape[2:]) <= abi.MAX_ENTRIES
-
-
 def _lookup(x: Tensor, table: Tensor, extrapolate: bool) -> Tensor:
-    if _suits_kernels(x, table):
+    if _is_compiled(x.device) and math.prod(table.shape[2:]) <= abi.MAX_ENTRIES:
         return torch.ops.lutbench.lookup(x, table, bool(extrapolate))
     return reference.lookup(x, table, extrapolate)
 
@@ -82,15 +67,6 @@ def _check_operands(x: Tensor, table: Tensor) -> None:
 def _forward(x: Tensor, table: Tensor, extrapolate: bool) -> Tensor:
     _check_operands(x, table)
     return launch.forward(x, table, extrapolate)
-
-
-def _forward_with_prior(x: Tensor, curves: Tensor, prior: Tensor, lut: Tensor, extrapolate: bool) -> Tensor:
-    coordinates = x.new_empty(len(x), 4, *x.shape[2:])
-    _check_operands(x, curves)
-    _check_operands(coordinates, lut)
-    launch.forward(x, curves, False, coordinates[:, :3])
-    coordinates[:, 3:] = prior
-    return launch.forward(coordinates, lut, extrapolate, launch.empty_pixels(x, 3))
 
 
 def _backward(grad_y: Tensor, x: Tensor, table: Tensor, *flags: bool) -> tuple[Tensor, Tensor]:
@@ -123,11 +99,6 @@ torch.library.define(
     "lutbench::lookup_backward",
     "(Tensor grad_y, Tensor x, Tensor table, bool extrapolate, bool for_x, bool for_table) -> (Tensor, Tensor)",
 )
-torch.library.define(
-    "lutbench::lookup_with_prior", "(Tensor x, Tensor curves, Tensor prior, Tensor lut, bool extrapolate) -> Tensor"
-)
-torch.library.impl("lutbench::lookup_with_prior", ("cpu", "cuda"), _forward_with_prior)
-torch.library.register_fake("lutbench::lookup_with_prior", lambda x, *others: launch.empty_pixels(x, 3))
 torch.library.impl("lutbench::lookup", ("cpu", "cuda"), _forward)
 torch.library.impl("lutbench::lookup_backward", ("cpu", "cuda"), _backward)
 torch.library.register_fake("lutbench::lookup", lambda x, table, extrapolate: launch.empty_pixels(x, 3))

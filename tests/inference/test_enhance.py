@@ -12,6 +12,7 @@ from lutbench.data.darkening import Exposure
 from lutbench.data.synthetic import Darkened, sample_photo
 from lutbench.errors import LutbenchError
 from lutbench.inference.windows import process_windows
+from lutbench.interpolators import TorchInterpolator
 from lutbench.lut import read_lut
 from lutbench.media import Options, open_frames, read_rgb, write_rgb
 from lutbench.models import read_checkpoint
@@ -200,3 +201,12 @@ def test_a_lit_night_has_its_shadows_lifted_and_its_noisy_bars_left(enhancer, sh
     for bar in np.s_[:, :52], np.s_[:, 440:]:
         assert np.array_equal(output[bar], frames[bar])
     assert np.median(output[:, 60:425]) > 1.4 * np.median(frames[:, 60:425])
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("options", [{}, {"denoise": False}, {"strength": 0.6}, {"bfloat16": False}])
+def test_the_fused_kernels_give_what_stock_torch_gives_in_tiles_too(dtype, options):
+    dark = darken([photo(step=1)[:301, :530]]).astype(dtype) * (np.iinfo(dtype).max // 255)
+    fused, stock = (lutbench.Enhancer(device="cpu", **options) for _ in range(2))
+    fused.network.denoiser.tile_pixels, stock.network.interpolator = 1, TorchInterpolator()
+    assert psnr(stock(dark), fused(dark)) > 50

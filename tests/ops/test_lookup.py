@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.interpolate import RegularGridInterpolator
 
 from lutbench import native, ops
-from lutbench.ops.lookup import apply_with_prior
+from lutbench.ops import stored
 
 DEVICES = [*native.instruction_sets(), "cuda"]
 SPECIAL = [0.0, 1.0, -0.0, -3.0, 7.0, 1e30, -1e30, float("inf"), float("-inf"), float("nan")]
@@ -282,9 +282,19 @@ def test_a_lookup_does_not_import_the_compiler():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize("layout", ["contiguous", "channels last", "cropped"])
-def test_the_fused_lookup_is_curves_then_a_lut(device, layout):
-    x, lut = operands((3, 4, 4, 4), (2, 9, 40), device=device)
-    x, prior, curves = LAYOUTS[layout](x[:, :3]), x[:, 3:], operands((9,), (), device=device)[1]
-    expected = reference(torch.cat([reference(x, curves), prior], 1), lut)
-    assert_agree([apply_with_prior(x, curves, prior, lut, False)], [expected])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@given(size=st.tuples(st.integers(1, 2), st.integers(1, 9), st.integers(1, 300)), points=st.sampled_from([9, 256]))
+def test_stored_frames_go_through_curves_and_then_a_lut(device, dtype, size, points):
+    if device == "cuda":
+        pytest.skip("these kernels are the CPU's")
+    peak = np.iinfo(dtype).max
+    frames = np.random.default_rng(0).integers(peak, size=(*size[:2], size[2] + 2, 3), dtype=dtype)[:, :, 1:-1]
+    x, lut = operands((3, 4, 4, 4), size, batch=1, tables=1)
+    prior, curves, lut = x[:, 3:], operands((points,), (), tables=1)[1], 2 * lut - 0.5
+    source = stored.as_pixels(frames)
+    expected = reference(torch.cat([reference(source.float() / peak, curves), prior], 1), lut).clamp(0, 1)
+    floats = torch.empty(source.shape)
+    stored.look_up(source, floats, curves, prior, lut, False)
+    assert_agree([floats], [expected], tolerance=1e-3)
+    stored.convert(floats, source)
+    assert (source.float() - floats * peak).abs().max() < 0.51
