@@ -42,7 +42,12 @@ class WaveletDenoiser(Denoiser):
         self.gain = nn.Parameter(torch.zeros(coarse_width, 1, 1))
         self.coarse = nn.Sequential(*(_Residual(coarse_width) for _ in range(depth)))
         self.up = nn.Conv2d(coarse_width, width, 1)
-        self.last = _Residual(width)
+        self.last = nn.Sequential(
+            nn.Conv2d(width, width, 1),
+            nn.Conv2d(width, width, 3, padding=1, groups=width),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(width, width, 1),
+        )
         self.offsets = _silent_head(width)
         self.shrinkage = _silent_head(width) if shrinkage else None
 
@@ -59,7 +64,8 @@ class WaveletDenoiser(Denoiser):
 
         x = self.embed(coefficients)
         y = self.coarse(self.down(x).addcmul_(log_gain, self.gain.to(x.dtype)).relu_())
-        x = self.last(F.interpolate(self.up(y), scale_factor=2).add_(x)).mul_(active)
+        x = F.interpolate(self.up(y), scale_factor=2).add_(x)
+        x = self.last(x).add_(x).mul_(active)
         change = self.offsets(x)
         if self.shrinkage is not None:
             change.addcmul_(coefficients, F.hardtanh(self.shrinkage(x), inplace=True))
