@@ -5,9 +5,7 @@
 constexpr int THREADS = 256;
 
 // Pixels that a thread reads before it needs the first, to cover the latency of memory.
-#ifndef IN_FLIGHT
-#define IN_FLIGHT 4
-#endif
+constexpr int IN_FLIGHT = 8;
 
 // Blocks take pixels or entries along x, and samples or tables along y. Calls use(row, the block's first column).
 template <class F>

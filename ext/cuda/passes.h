@@ -5,9 +5,7 @@
 
 #include "kernels.h"
 
-#ifndef MOST_COPIES
-#define MOST_COPIES 32
-#endif
+constexpr int MOST_COPIES = 32;
 
 inline dim3 grid_for(int64_t rows, int64_t columns, int columns_a_block) {
     return dim3(unsigned(std::min<int64_t>((columns - 1) / columns_a_block + 1, INT32_MAX)), unsigned(std::min<int64_t>(rows, 65535)));
