@@ -15,4 +15,4 @@ variants:
   denoiser, no synthetic noise:
     data.parts: {dark: null, compressed: null, well_exposed: null, videos: null}
   denoiser, trained in float32: {trainer.precision: 32-true}
-seeds: [0, 1, 2]
+seeds: [0, 1]

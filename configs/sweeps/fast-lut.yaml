@@ -14,4 +14,4 @@ variants:
   LUT, no synthetic pairs:
     data.parts: {dark: null, compressed: null, well_exposed: null, videos: null}
   LUT, averaged weights: wavelut/averaged
-seeds: [0, 1, 2]
+seeds: [0, 1]
