@@ -10,6 +10,9 @@ from lutbench.ops.frames import as_images
 BLOCK = 4
 COEFFICIENTS = 3 * BLOCK * BLOCK
 
+MEAN_SHIFT = 1.25 / 255 * COEFFICIENTS**0.5 / 2
+"""A block's mean may move by 1.25 codes of the input, as amplified. This is that, as a scaled coefficient."""
+
 
 class WaveletDenoiser(Denoiser):
     """A small U-Net that shrinks and corrects two levels of Haar coefficients, at a quarter of the resolution.
@@ -69,6 +72,10 @@ class WaveletDenoiser(Denoiser):
         change = self.offsets(x)
         if self.shrinkage is not None:
             change.addcmul_(coefficients, F.hardtanh(self.shrinkage(x), inplace=True))
+        if not self.training:
+            # Left free, it also guesses at local brightness, which puts fog and halos on plain areas.
+            limit = F.interpolate(MEAN_SHIFT * log_gain.expm1().clamp(min=0), scale_factor=2)
+            change[:, :: BLOCK * BLOCK] = change[:, :: BLOCK * BLOCK].clamp(-limit, limit)
         change = F.conv_transpose2d(change, self.synthesis, stride=(BLOCK, 1))
 
         cleaned = change.to(runs.dtype).add_(runs).movedim(1, -1).reshape(batch, count, *images.shape[-2:], 3)

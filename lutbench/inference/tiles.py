@@ -94,14 +94,14 @@ def _stored_tile(
         output = result
     else:
         # bfloat16 holds each 8-bit code.
-        narrow = source.dtype == torch.uint8 and strength == 1 and torch.is_autocast_enabled("cpu")
+        narrow = source.dtype == torch.uint8 and denoiser is not None and torch.is_autocast_enabled("cpu")
         output = torch.empty(tile.frames.shape, dtype=torch.bfloat16 if narrow else torch.float32).movedim(-1, 0)[None]
     prior = resample(prediction.prior, (source.shape[-2], source.shape[-1]), tile.box)
     stored.look_up(source, output, prediction.curves, prior, prediction.table, prediction.extrapolate)
     if denoiser is not None:
         output = denoiser(output, source)
     if strength != 1:
-        output = source.float().div_(torch.iinfo(source.dtype).max).lerp_(output.clamp(0, 1), strength)
+        output = source.float().div_(torch.iinfo(source.dtype).max).lerp_(output.float().clamp_(0, 1), strength)
     if output is not result:
         stored.convert(output[..., *tile.kept], result)
 

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.ndimage import uniform_filter
 from skimage.metrics import peak_signal_noise_ratio as psnr
 
 import lutbench
@@ -81,9 +82,12 @@ def test_a_real_dark_video_and_its_preview(cli, shared, tmp_path):
     assert max(psnr(frame, read_rgb(tmp_path / "frame.png")) for frame in after) > 35
 
 
-def test_sixteen_bits_give_the_same_picture(enhancer):
-    [dark] = darken([photo()])
-    assert np.abs(enhancer(dark.astype(np.uint16) * 257) / 257 - enhancer(dark)).max() < 1.5
+def test_sixteen_bits_and_bfloat16_give_the_same_picture(enhancer):
+    [dark], exact = darken([photo()]), lutbench.Enhancer(device="cpu", bfloat16=False)
+    deep = exact(dark.astype(np.uint16) * 257) / 257
+    assert np.abs(exact(dark) - deep).max() < 0.51
+    error = enhancer(dark) - deep
+    assert np.abs(error).max() < 3 and np.square(error).mean() < 0.4**2
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 50), (33, 17)])
@@ -210,3 +214,9 @@ def test_the_fused_kernels_give_what_stock_torch_gives_in_tiles_too(dtype, optio
     fused, stock = (lutbench.Enhancer(device="cpu", **options) for _ in range(2))
     fused.network.denoiser.tile_pixels, stock.network.interpolator = 1, TorchInterpolator()
     assert psnr(stock(dark), fused(dark)) > 50
+
+
+def test_denoising_puts_no_fog_on_a_plain_sky(enhancer):
+    [dusk] = darken([photo("rocket.jpg", 1)], stops=2)
+    change = enhancer(dusk) - lutbench.Enhancer(device="cpu", denoise=False)(dusk).astype(float)
+    assert np.abs(uniform_filter(change, (15, 15, 1))).max() < 12
