@@ -46,7 +46,7 @@ def render(
         rows = _even_share(height, max(area // columns, 1), denoiser.stride)
 
     tile = _stored_tile if _suits_stored(network, prediction, denoiser) else _float_tile
-    frames, result = np.require(frames, requirements="CW"), np.empty_like(frames, order="C")
+    frames, result = np.require(frames, requirements=["C", "W"]), np.empty_like(frames, order="C")
     for down, down_read, down_kept in _spans(height, rows, halo):
         for across, across_read, across_kept in _spans(width, columns, halo):
             edges = [down_read.start, across_read.start, down_read.stop, across_read.stop]

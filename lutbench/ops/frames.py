@@ -15,7 +15,7 @@ from lutbench.ops.resampling import SAMPLES_PER_CELL
 def to_tensor(frames: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
     """uint8 or uint16 frames as float32 in [0, 1]."""
     if torch.device(device).type != "cpu":
-        codes = torch.from_numpy(np.require(frames, requirements="CW")).to(device).movedim(-1, 0)
+        codes = torch.from_numpy(np.require(frames, requirements=["C", "W"])).to(device).movedim(-1, 0)
     else:
         planes = np.empty((3, *frames.shape[:3]), frames.dtype)
         for index, frame in enumerate(frames):
