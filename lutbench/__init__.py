@@ -4,15 +4,16 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lutbench.inference.enhance import enhance
     from lutbench.inference.enhancer import Enhancer
-    from lutbench.inference.stylize import stylize
+    from lutbench.inference.enhancer.job import enhance
+    from lutbench.inference.stylist.job import stylize
 
 __all__ = ["Enhancer", "enhance", "stylize"]
+_HOMES = {"Enhancer": "inference.enhancer", "enhance": "inference.enhancer", "stylize": "inference.stylist"}
 
 
 def __getattr__(name: str) -> Any:
     # These need torch, which `lutbench apply` must not wait for.
     if name in __all__:
-        return getattr(importlib.import_module(f"lutbench.inference.{name.lower()}"), name)
+        return getattr(importlib.import_module(f"lutbench.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'lutbench' has no attribute '{name}'")

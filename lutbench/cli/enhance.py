@@ -18,7 +18,7 @@ def main(args: list[str]) -> None:
     given = parser.parse_args(args)
     options = media_options(given)
 
-    from lutbench.inference.enhance import enhance
+    from lutbench.inference.enhancer.job import enhance
 
     reuse_freed_memory()
     enhance(

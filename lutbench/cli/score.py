@@ -102,7 +102,7 @@ def _counted(windows: Iterable["Window"], bar: "tqdm") -> Iterator["Window"]:
 
 def _write_csv(path: Path, clips: list["ClipScores"]) -> None:
     from lutbench.experiments.escaping import csv_text
-    from lutbench.media import atomic_output
+    from lutbench.files import atomic_output
 
     rows = [[clip.name, clip.frames, *(score.value for score in clip.scores.values())] for clip in clips]
     with atomic_output(path) as partial:
@@ -112,7 +112,8 @@ def _write_csv(path: Path, clips: list["ClipScores"]) -> None:
 def _fit_niqe(folder: Path, target: Path) -> None:
     from tqdm import tqdm
 
-    from lutbench.media import atomic_output, is_image, list_media, read_rgb
+    from lutbench.files import atomic_output
+    from lutbench.media import is_image, list_media, read_rgb
     from lutbench.metrics.files import as_tensor
     from lutbench.metrics.niqe import PristineModel
 

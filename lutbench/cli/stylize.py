@@ -37,7 +37,7 @@ def main(args: list[str]) -> None:
     given = parser.parse_args(args)
     options = media_options(given)
 
-    from lutbench.inference.stylize import stylize
+    from lutbench.inference.stylist.job import stylize
 
     reuse_freed_memory()
     stylize(

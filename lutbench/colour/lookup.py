@@ -10,9 +10,9 @@ from numpy.typing import DTypeLike
 
 from lutbench import native
 from lutbench.colour.codes import lattice, to_dtype, to_unit
-from lutbench.colour.stages import look_up
+from lutbench.colour.stages import Stage, look_up
 from lutbench.errors import LutbenchError, unknown
-from lutbench.native.frames import Lookup, Stage
+from lutbench.native.frames import Lookup
 
 Interpolation = Literal["trilinear", "tetrahedral"]
 MAX_CUBE_SIZE = 256

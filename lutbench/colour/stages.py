@@ -1,8 +1,17 @@
-"""Looking up one step of a LUT in NumPy, for installs without the compiled kernels."""
+"""One step of a LUT, and its lookup in NumPy for installs without the compiled kernels."""
+
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from lutbench.native.frames import Stage
+
+class Stage(NamedTuple):
+    """Curves (K, 3) or a cube (D, D, D, 3) with axes [b, g, r, channel]. Input is clamped to `low`..`high`."""
+
+    table: np.ndarray
+    low: ArrayLike = (0, 0, 0)
+    high: ArrayLike = (1, 1, 1)
 
 
 def look_up(stage: Stage, pixels: np.ndarray, tetrahedral: bool) -> np.ndarray:

@@ -1,8 +1,8 @@
 """Datasets: lists of clips, and the training examples that are cut from them."""
 
 from lutbench.data.base import Batch, Clip, Dataset, Split
+from lutbench.data.derived import ArrayFrames, DerivedFrames, ResizedFrames
 from lutbench.data.folders import clips_in, held_out, subfolder, validation_names
-from lutbench.data.frames import ArrayFrames, DerivedFrames, ResizedFrames
 
 __all__ = [
     "ArrayFrames",

@@ -7,7 +7,7 @@ import numpy as np
 
 from lutbench.colour import srgb
 from lutbench.colour.codes import to_dtype, to_unit
-from lutbench.data.frames import DerivedFrames
+from lutbench.data.derived import DerivedFrames
 from lutbench.media import Frames
 
 

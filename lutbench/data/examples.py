@@ -5,9 +5,9 @@ import torch
 from torch import Tensor
 
 from lutbench.data.base import Batch, Clip, Dataset
-from lutbench.data.frames import ArrayFrames
+from lutbench.data.derived import ArrayFrames
 from lutbench.media import Frames
-from lutbench.ops.frames import thumbnail, to_tensor
+from lutbench.ops.pictures import thumbnail, to_tensor
 
 
 class Examples(torch.utils.data.Dataset[Batch]):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tqdm import tqdm
 
 from lutbench.data.base import Clip, Dataset, Split
-from lutbench.data.frames import ArrayFrames
+from lutbench.data.derived import ArrayFrames
 from lutbench.errors import LutbenchError
 from lutbench.media import Frames
 

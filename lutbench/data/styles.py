@@ -9,14 +9,15 @@ import torch
 from torch import Tensor
 
 from lutbench.data.base import Batch, Clip, Dataset, Split
+from lutbench.data.derived import ArrayFrames, DerivedFrames, ResizedFrames
 from lutbench.data.folders import clips_in, existing_folder, held_out, subfolder
-from lutbench.data.frames import ArrayFrames, DerivedFrames, ResizedFrames
 from lutbench.errors import LutbenchError
-from lutbench.generators.transfer import MKL
 from lutbench.lut import LUT, read_lut
 from lutbench.media import Frames, natural_key, open_frames
 from lutbench.ops import apply_lut
-from lutbench.ops.frames import to_tensor
+from lutbench.ops.palettes import match_gaussians
+from lutbench.ops.pictures import to_tensor
+from lutbench.ops.tables import identity_table
 
 
 class StylePhotos(Dataset):
@@ -62,7 +63,8 @@ class StylePhotos(Dataset):
         style = to_tensor(other[:, top : top + self.crop, left : left + self.crop])
         source, style = (_regrade(photo, self.regrade, rng) for photo in (example.source, style))
         if rng.random() < self.matched:
-            source = apply_lut(source[None], MKL(2, max_gain=2)(source[None], style[None, :, 0]).table)[0].clamp(0, 1)
+            corners = match_gaussians(identity_table(2).flatten(1), source.flatten(1)[None], style.flatten(1)[None], 2)
+            source = apply_lut(source[None], corners.view(1, 3, 2, 2, 2))[0].clamp(0, 1)
         return example._replace(source=source, style=style[:, 0], thumbnail=None, box=None)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from lutbench.data.base import Clip, Dataset, Split
 from lutbench.data.darkening import DarkenedFrames, Exposure
+from lutbench.data.derived import PannedFrames
 from lutbench.data.folders import clips_in, held_out, subfolder, validation_names
-from lutbench.data.frames import PannedFrames
 from lutbench.errors import unknown
 from lutbench.media import open_frames
 

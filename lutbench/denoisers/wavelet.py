@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lutbench.denoisers.base import Denoiser
-from lutbench.ops.frames import as_images
+from lutbench.ops.pictures import as_images
 
 BLOCK = 4
 COEFFICIENTS = 3 * BLOCK * BLOCK

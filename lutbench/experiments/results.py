@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from lutbench.errors import LutbenchError
 from lutbench.experiments import provenance
-from lutbench.media import atomic_output
+from lutbench.files import atomic_output
 
 if TYPE_CHECKING:
     from lutbench.metrics import ClipScores, Metric

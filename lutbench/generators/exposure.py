@@ -4,8 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lutbench.generators.base import Generator, Prediction, identity_table, mix
+from lutbench.generators.base import Generator
 from lutbench.ops.dwt import dwt2, filter_bank
+from lutbench.ops.tables import Prediction, identity_table, mix
 
 CURVE_POINTS = 256
 """One for each 8-bit code."""

@@ -5,9 +5,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lutbench.backbones.moments import SMALLEST_SIDE, StyleTrunk, Weights, moments
-from lutbench.generators.base import Generator, Prediction, identity_table, mix
+from lutbench.generators.base import Generator
 from lutbench.generators.transfer import required
-from lutbench.ops.frames import as_images
+from lutbench.ops.pictures import as_images
+from lutbench.ops.tables import Prediction, identity_table, mix
 
 _GRID = 3  # each block's result is pooled to this many cells a side
 

@@ -6,10 +6,9 @@ import torch
 from torch import Tensor
 
 from lutbench.errors import LutbenchError
-from lutbench.generators.base import Generator, Prediction, identity_table
-
-OPPONENT = torch.nn.functional.normalize(torch.tensor([[1.0, 1, 1], [1, 1, -2], [1, -1, 0]]))
-"""An orthonormal matrix from (r, g, b) to brightness, yellow-blue and red-green."""
+from lutbench.generators.base import Generator
+from lutbench.ops.palettes import OPPONENT, match_gaussians
+from lutbench.ops.tables import Prediction, identity_table
 
 _RGB_TO_LMS = torch.tensor([[0.3811, 0.5783, 0.0402], [0.1967, 0.7244, 0.0782], [0.0241, 0.1288, 0.8444]])
 _ONE_CODE = 1 / 255
@@ -75,20 +74,4 @@ class MKL(_Transfer):
     """The linear map that matches mean and covariance while moving colours least (Pitié and Kokaram, 2007)."""
 
     def transfer(self, colours: Tensor, content: Tensor, style: Tensor) -> Tensor:
-        (our_mean, ours), (their_mean, theirs) = _gaussian(content), _gaussian(style)
-        root, inverse_root = _power(ours, 0.5), _power(ours, -0.5)
-        gains, axes = torch.linalg.eigh(inverse_root @ _power(root @ theirs @ root, 0.5) @ inverse_root)
-        matrix = axes * gains.clamp(max=self.max_gain)[:, None] @ axes.mT
-        return matrix.to(colours) @ (colours - our_mean) + their_mean
-
-
-def _gaussian(pixels: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean, and the covariance in float64 with a little added so that grey and flat pictures have one."""
-    mean = pixels.mean(2, keepdim=True)
-    centred = (pixels - mean).cpu().double()
-    return mean, centred @ centred.mT / pixels.shape[2] + 1e-9 * torch.eye(3)
-
-
-def _power(matrices: Tensor, exponent: float) -> Tensor:
-    values, vectors = torch.linalg.eigh(matrices)
-    return vectors * values.clamp(min=1e-20).pow(exponent)[:, None] @ vectors.mT
+        return match_gaussians(colours, content, style, self.max_gain)

@@ -4,9 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lutbench.generators.base import Generator, Prediction, identity_table, mix
+from lutbench.generators.base import Generator
 from lutbench.ops.convolution import ClipConv
 from lutbench.ops.dwt import filter_bank, lowpass
+from lutbench.ops.tables import Prediction, identity_table, mix
 
 STRIDE = 32
 """The encoder halves its input five times."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from lutbench.errors import LutbenchError
-from lutbench.generators import Prediction
+from lutbench.ops.tables import Prediction
 from lutbench.registry import Plugin
 
 

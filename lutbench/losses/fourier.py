@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from lutbench.losses.base import Loss, Record
-from lutbench.ops.frames import as_images
+from lutbench.ops.pictures import as_images
 
 SILENT_BIN = 1e-4
 """Below this amplitude a phase is rounding noise, and its gradient grows without bound."""

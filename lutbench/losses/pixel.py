@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lutbench.losses.base import Loss, Record
-from lutbench.ops.frames import as_images
+from lutbench.ops.pictures import as_images
 
 
 class Charbonnier(Loss):

@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lutbench.generators.transfer import OPPONENT
 from lutbench.losses.base import Loss, Record
+from lutbench.ops.palettes import OPPONENT
 
 
 class Spots(Loss):

@@ -7,9 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lutbench.backbones.moments import StyleTrunk, Weights, moments, style_distance
-from lutbench.generators.transfer import OPPONENT
 from lutbench.losses.base import Loss, Record
-from lutbench.ops.frames import as_images
+from lutbench.ops.palettes import OPPONENT
+from lutbench.ops.pictures import as_images
 
 
 class _VGGLoss(Loss):

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from lutbench.colour.lookup import MAX_CUBE_SIZE, MAX_CURVE_SIZE, ColourMap
+from lutbench.colour.stages import Stage
 from lutbench.errors import LutbenchError
+from lutbench.files import atomic_output
 from lutbench.lut.text import Line, content_lines, line_error, numbers, read_rows
-from lutbench.media.files import atomic_output
-from lutbench.native.frames import Stage
 
 # Each keyword, with how many numbers follow it.
 _KEYWORDS = {

@@ -7,15 +7,15 @@ import numpy as np
 
 from lutbench.colour.codes import to_dtype, to_unit
 from lutbench.colour.lookup import MAX_CUBE_SIZE, ColourMap
+from lutbench.colour.stages import Stage
 from lutbench.errors import LutbenchError
-from lutbench.native.frames import Stage
 
 HALD_SUFFIXES = (".png", ".tif", ".tiff")
 _LEVELS = range(2, math.isqrt(MAX_CUBE_SIZE) + 1)
 
 
 def read_hald(path: Path) -> list[Stage]:
-    from lutbench.media.images import read_picture
+    from lutbench.media.images.stills import read_picture
 
     pixels = read_picture(path).rgb
     height, width, _ = pixels.shape
@@ -29,7 +29,7 @@ def read_hald(path: Path) -> list[Stage]:
 
 
 def write_hald(path: Path, lut: ColourMap, size: int | None) -> None:
-    from lutbench.media.images import write_rgb
+    from lutbench.media.images.stills import write_rgb
 
     sizes = [level**2 for level in _LEVELS]
     if size is None:

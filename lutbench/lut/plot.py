@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from lutbench.colour.codes import lattice
 from lutbench.colour.lookup import ColourMap
 from lutbench.errors import LutbenchError, unknown
-from lutbench.media.files import StrPath, atomic_output
+from lutbench.files import StrPath, atomic_output
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".svg", ".pdf")
 _CHANNELS = {"red": "#d62728", "green": "#2ca02c", "blue": "#1f5fd0"}

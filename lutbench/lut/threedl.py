@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from lutbench.colour.lookup import MAX_CUBE_SIZE
+from lutbench.colour.stages import Stage
 from lutbench.errors import LutbenchError
 from lutbench.lut.text import Line, content_lines, line_error, numbers, read_rows
-from lutbench.native.frames import Stage
 
 _IGNORED = ("3DMESH", "LUT8", "GAMMA")
 

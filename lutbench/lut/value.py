@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 
 from lutbench.colour.codes import lattice
 from lutbench.colour.lookup import ColourMap, Interpolation, check_size
+from lutbench.colour.stages import Stage
 from lutbench.errors import LutbenchError, unknown
+from lutbench.files import StrPath
 from lutbench.lut.cube import read_cube, write_cube
 from lutbench.lut.hald import HALD_SUFFIXES, read_hald, write_hald
 from lutbench.lut.threedl import read_3dl
-from lutbench.media.files import IMAGE_FORMATS, StrPath, existing_file
-from lutbench.native.frames import Stage
+from lutbench.media.paths import IMAGE_FORMATS, existing_file
 
 _READERS = {".cube": read_cube, ".3dl": read_3dl} | dict.fromkeys(IMAGE_FORMATS, read_hald)
 _WRITERS = {".cube": write_cube} | dict.fromkeys(HALD_SUFFIXES, write_hald)

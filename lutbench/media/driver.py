@@ -12,15 +12,16 @@ from lutbench.colour import hdr
 from lutbench.colour.codes import to_dtype
 from lutbench.colour.lookup import ColourMap
 from lutbench.errors import LutbenchError
+from lutbench.files import StrPath
 from lutbench.media.background import ahead, behind
-from lutbench.media.clip import Clip, Plan, run, transform_for
-from lutbench.media.files import StrPath, is_image, is_video
-from lutbench.media.frames import ImageFrames, frame_files
-from lutbench.media.images import read_picture, write_picture
+from lutbench.media.images.folder import ImageFrames, frame_files
+from lutbench.media.images.picture import Picture
+from lutbench.media.images.stills import read_picture, write_picture
 from lutbench.media.jobs import Job, list_jobs
 from lutbench.media.options import Options, frame_rate
-from lutbench.media.picture import Picture
+from lutbench.media.paths import is_image, is_video
 from lutbench.media.progress import progress_bar
+from lutbench.media.transform import Input, Plan, run, transform_for
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def render(
 ) -> list[Path]:
     """Write `source`, a photo, a video or a folder, to `output` with new colours, and list what was written.
 
-    `plan` is a LUT, or a function that is given each `Clip` and returns a LUT, a list of (first frame, LUT),
+    `plan` is a LUT, or a function that is given each `Input` and returns a LUT, a list of (first frame, LUT),
     or a function from an iterator of (H, W, 3) frames to as many new ones. With `sdr`, those frames are sRGB
     or BT.709 whatever the input. No output may replace a file in `protect`.
     """
@@ -76,13 +77,13 @@ def render(
 def _render_job(job: Job, plan: Plan, options: Options, sdr: bool) -> list[Path]:
     if job.source.is_file() and is_image(job.source):
         picture = _read(job.source, options, sdr)
-        clip = Clip(*job, ImageFrames([job.source]))
+        clip = Input(*job, ImageFrames([job.source]))
         [(rgb, _)] = run(transform_for(clip, plan), [(picture.rgb, None)])
         _write(job.output, picture, rgb, options)
         return [job.output]
     if job.source.is_dir() and options.preview is None and (job.output.is_dir() or not is_video(job.output)):
         return _render_frame_files(job, plan, options, sdr)
-    from lutbench.media import grading
+    from lutbench.media.video import grading
 
     (grading.render_video if options.preview is None else grading.render_preview)(job, plan, options, sdr)
     return [job.output]
@@ -90,7 +91,7 @@ def _render_job(job: Job, plan: Plan, options: Options, sdr: bool) -> list[Path]
 
 def _render_frame_files(job: Job, plan: Plan, options: Options, sdr: bool) -> list[Path]:
     frames = ImageFrames(frame_files(job.source))
-    transform = transform_for(Clip(*job, frames, frame_rate(options.fps)), plan)
+    transform = transform_for(Input(*job, frames, frame_rate(options.fps)), plan)
 
     def pictures() -> Iterator[tuple[np.ndarray, Picture]]:
         for index, path in enumerate(frames.paths):

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lutbench.errors import LutbenchError, unknown
-from lutbench.media.files import VIDEO_CONTAINERS, StrPath, existing_file, is_image, is_video, list_media
-from lutbench.media.frames import frame_files
-from lutbench.media.images import image_format
+from lutbench.files import StrPath
+from lutbench.media.images.folder import frame_files
+from lutbench.media.images.stills import image_format
 from lutbench.media.options import CODECS, Options
+from lutbench.media.paths import VIDEO_CONTAINERS, existing_file, is_image, is_video, list_media
 
 log = logging.getLogger(__name__)
 

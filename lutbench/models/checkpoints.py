@@ -12,9 +12,10 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from lutbench import media, registry, spec
+from lutbench import registry, spec
 from lutbench.denoisers import Denoiser
 from lutbench.errors import LutbenchError
+from lutbench.files import atomic_output
 from lutbench.generators import Generator
 from lutbench.interpolators import Interpolator
 from lutbench.models.network import LUTNetwork
@@ -73,7 +74,7 @@ class Checkpoint:
         config = {key: value for key, value in self.config.items() if key in ("name", "seed_everything", "model")}
         tensors = {_PREFIX + key: value.contiguous().clone() for key, value in self.weights.items()}
         content = safetensors.torch.save(tensors, {"lutbench": json.dumps(header(config, self.steps))})
-        with media.atomic_output(path) as partial:
+        with atomic_output(path) as partial:
             partial.write_bytes(content)
 
 

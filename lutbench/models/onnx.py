@@ -9,8 +9,8 @@ from pathlib import Path
 import torch
 
 from lutbench.errors import LutbenchError
+from lutbench.files import atomic_output
 from lutbench.interpolators import CompiledInterpolator, TorchInterpolator
-from lutbench.media import atomic_output
 from lutbench.models.network import LUTNetwork
 
 TOLERANCE = 1 / 255

@@ -18,13 +18,8 @@ RGB_TYPES = {np.dtype(name): abi.TYPES[name] for name in ("uint8", "uint16", "fl
 # Whether chroma lies on the first of its two luma samples, across and down.
 SITINGS = {"left": (True, False), "center": (False, False), "topleft": (True, True)}
 
-
-class Stage(NamedTuple):
-    """Curves (K, 3) or a cube (D, D, D, 3) with axes [b, g, r, channel]. Input is clamped to `low`..`high`."""
-
-    table: np.ndarray
-    low: ArrayLike = (0, 0, 0)
-    high: ArrayLike = (1, 1, 1)
+# Curves (K, 3) or a cube (D, D, D, 3), then the lowest and the highest input colour.
+BoundedTable = tuple[np.ndarray, ArrayLike, ArrayLike]
 
 
 class YUVFormat(NamedTuple):
@@ -42,8 +37,8 @@ class Lookup:
     results faster. `threads` defaults to every core that the process may use.
     """
 
-    def __init__(self, stages: Sequence[Stage], *, tetrahedral: bool = False, strength: float = 1.0):
-        self._tables = [_pack(stage.table) for stage in stages]
+    def __init__(self, stages: Sequence[BoundedTable], *, tetrahedral: bool = False, strength: float = 1.0):
+        self._tables = [_pack(table) for table, _, _ in stages]
         described = (abi.Stage * len(stages))(*map(_describe_stage, stages, self._tables))
         self._chain = abi.Chain(described, len(stages), bool(tetrahedral), strength)
         self._rgb, self._yuv = _Baker("rgb"), _Baker("yuv")
@@ -154,11 +149,11 @@ def _pack(table: np.ndarray) -> np.ndarray:
     return packed
 
 
-def _describe_stage(stage: Stage, packed: np.ndarray) -> abi.Stage:
-    low, high = (np.broadcast_to(np.asarray(bound, float), 3) for bound in (stage.low, stage.high))
+def _describe_stage(stage: BoundedTable, packed: np.ndarray) -> abi.Stage:
+    low, high = (np.broadcast_to(np.asarray(bound, float), 3) for bound in stage[1:])
     if not (low < high).all():
         raise ValueError(f"a stage's domain must rise, not run from {low} to {high}")
-    return abi.Stage(packed.ctypes.data, packed.ndim - 1, len(stage.table), (*low,), (*1 / (high - low),))
+    return abi.Stage(packed.ctypes.data, packed.ndim - 1, len(stage[0]), (*low,), (*1 / (high - low),))
 
 
 def _pool(threads: int | None) -> Any:

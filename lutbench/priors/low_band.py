@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from lutbench.generators import Prediction
 from lutbench.ops import apply_curves_torch
 from lutbench.ops.dwt import filter_bank, lowpass
-from lutbench.ops.frames import as_images
+from lutbench.ops.pictures import as_images
 from lutbench.priors.base import Prior
 
 

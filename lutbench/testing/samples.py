@@ -11,7 +11,7 @@ from torch import Tensor
 from lutbench.generators import Prediction, identity_table, mix
 from lutbench.losses import Record
 from lutbench.media import write_rgb
-from lutbench.ops.frames import to_array
+from lutbench.ops.pictures import to_array
 
 
 def sample_clips(batch: int = 2, frames: int = 3, size: tuple[int, int] = (37, 53), seed: int = 0) -> Tensor:

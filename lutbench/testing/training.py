@@ -17,7 +17,7 @@ from lutbench.errors import LutbenchError
 from lutbench.generators import Generator, Prediction
 from lutbench.losses import Loss, Record, weigh
 from lutbench.models import LUTNetwork
-from lutbench.ops.frames import to_array
+from lutbench.ops.pictures import to_array
 from lutbench.spec.classes import name_of, parameters
 from lutbench.testing.common import (
     check_gradients,

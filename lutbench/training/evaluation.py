@@ -11,7 +11,7 @@ import torch
 
 from lutbench.data import Clip
 from lutbench.metrics import ClipScores, Metric, Scorer, Window, summarise
-from lutbench.ops.frames import to_tensor
+from lutbench.ops.pictures import to_tensor
 from lutbench.training.pictures import side_by_side
 
 PICTURES = 8

@@ -15,11 +15,11 @@ from lutbench.data.examples import collate
 from lutbench.denoisers import Denoiser
 from lutbench.errors import LutbenchError, unknown
 from lutbench.generators import Generator
-from lutbench.inference.windows import process_windows
 from lutbench.interpolators import Interpolator
 from lutbench.losses import Loss, Record, weigh
 from lutbench.metrics import PSNR, SSIM, Metric
 from lutbench.models import LUTNetwork, checkpoints
+from lutbench.models.windows import process_windows
 from lutbench.priors import Prior
 from lutbench.registry import Plugin
 from lutbench.training import schedule as schedules

@@ -8,8 +8,8 @@ import numpy as np
 from lutbench.data import Clip
 from lutbench.errors import LutbenchError
 from lutbench.generators import Generator
-from lutbench.inference.keyframes import keyframes_of
 from lutbench.inference.stylist import Stylist
+from lutbench.inference.stylist.keyframes import keyframes_of
 from lutbench.inference.tuning import Tuner
 from lutbench.metrics import Metric
 from lutbench.metrics.style import ContentLoss, StyleLoss

@@ -3,7 +3,7 @@ import pytest
 
 from lutbench.data import ArrayFrames
 from lutbench.data.darkening import Exposure
-from lutbench.data.frames import PannedFrames
+from lutbench.data.derived import PannedFrames
 from lutbench.data.synthetic import Darkened, DemoPhotos
 
 

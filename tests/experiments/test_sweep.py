@@ -19,7 +19,7 @@ GENERATOR = '''
 import os, pathlib, signal, time
 import torch
 from lutbench.generators import Generator, Prediction
-from lutbench.generators.base import identity_table
+from lutbench.ops.tables import identity_table
 
 class Gain(Generator):
     """Notes each training step in steps.txt, and misbehaves on request."""

@@ -5,7 +5,7 @@ from lutbench.backbones.moments import moments
 from lutbench.generators import identity_table
 from lutbench.generators.nlut import CompressedBases, NeuralLUT, SplattingBlock, _pool_to_grid
 from lutbench.models import load_network
-from lutbench.ops.frames import to_tensor
+from lutbench.ops.pictures import to_tensor
 from tests.inference.looks import TINY, needs_vgg, photo
 
 CAT, CUP, ROCKET = (to_tensor(photo(name)[None])[None] for name in ("chelsea", "coffee", "rocket"))

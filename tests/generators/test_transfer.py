@@ -9,7 +9,7 @@ from lutbench.errors import LutbenchError
 from lutbench.generators import identity_table
 from lutbench.generators.transfer import MKL, Reinhard
 from lutbench.ops import apply_lut
-from lutbench.ops.frames import to_tensor
+from lutbench.ops.pictures import to_tensor
 from tests.inference.looks import photo
 
 CONTENT, STYLE = to_tensor(photo("chelsea")[None])[None], to_tensor(photo("astronaut")[None])[None, :, 0]

@@ -12,12 +12,12 @@ import lutbench
 from lutbench.data.darkening import Exposure
 from lutbench.data.synthetic import Darkened, sample_photo
 from lutbench.errors import LutbenchError
-from lutbench.inference.windows import process_windows
 from lutbench.interpolators import TorchInterpolator
 from lutbench.lut import read_lut
 from lutbench.media import Options, open_frames, read_rgb, write_rgb
 from lutbench.models import read_checkpoint
 from lutbench.models.checkpoints import SHIPPED_WEIGHTS
+from lutbench.models.windows import process_windows
 
 
 @pytest.fixture(scope="module")

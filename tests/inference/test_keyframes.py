@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lutbench.data import ArrayFrames
-from lutbench.inference.bars import without_bars
-from lutbench.inference.keyframes import candidates, choose, find_shots
-from lutbench.inference.masks import packed
+from lutbench.footage.bars import without_bars
+from lutbench.inference.stylist.keyframes import candidates, choose, find_shots
+from lutbench.inference.stylist.masks import packed
 from lutbench.media import Thumbnail
 from tests.inference.looks import pan, photo
 

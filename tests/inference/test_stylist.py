@@ -7,7 +7,7 @@ import torch
 from lutbench.errors import LutbenchError
 from lutbench.generators.nlut import NeuralLUT
 from lutbench.inference.stylist import Stylist
-from lutbench.inference.tuning import FineTuner
+from lutbench.inference.tuning.fine import FineTuner
 from lutbench.losses.style import Palette
 from lutbench.lut import LUT
 from lutbench.models import LUTNetwork

@@ -13,7 +13,7 @@ from lutbench.losses.fourier import ClipFourier
 from lutbench.losses.pixel import BlockSSIM, Charbonnier, LogMSE
 from lutbench.losses.regularisers import Monotonicity, Smoothness
 from lutbench.media import read_rgb
-from lutbench.ops.frames import to_tensor
+from lutbench.ops.pictures import to_tensor
 
 
 def record(output=None, target=None, looked_up=None, **predicted):

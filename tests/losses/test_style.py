@@ -9,7 +9,7 @@ from lutbench.losses.spots import Spots
 from lutbench.losses.style import Content, Palette, Style
 from lutbench.metrics import Window
 from lutbench.metrics.style import ContentLoss, StyleLoss
-from lutbench.ops.frames import to_tensor
+from lutbench.ops.pictures import to_tensor
 from tests.inference.looks import photo
 
 CAT, CUP, ROCKET = (to_tensor(photo(name, 32, 32)[None])[None] for name in ("chelsea", "coffee", "rocket"))

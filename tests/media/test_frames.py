@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lutbench.errors import LutbenchError
 from lutbench.media import natural_key, open_frames, write_rgb
-from lutbench.media.video import VideoReader
+from lutbench.media.video.reader import VideoReader
 from tests.media.tools import ACCURATE, ffmpeg, make, noise, psnr, raw, shown
 
 LONGER = "testsrc2=s=64x48:r=25:d=1.2"

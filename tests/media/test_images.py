@@ -8,8 +8,8 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 from lutbench.errors import LutbenchError
 from lutbench.lut import LUT
 from lutbench.media import read_rgb, render, write_rgb
-from lutbench.media.images import read_picture, write_picture
-from lutbench.media.picture import Picture
+from lutbench.media.images.picture import Picture
+from lutbench.media.images.stills import read_picture, write_picture
 from tests.media.tools import ffmpeg, noise, psnr
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lutbench import native
+from lutbench.colour.stages import Stage
 from lutbench.native import frames
-from lutbench.native.frames import Lookup, Stage, YUVFormat
+from lutbench.native.frames import Lookup, YUVFormat
 
 RGB_TYPES = [np.uint8, np.uint16, np.float16, np.float32]
 SUBSAMPLINGS = [(1, 1), (1, 2), (2, 1), (2, 2)]

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lutbench.ops.frames import thumbnail, to_array, to_tensor
+from lutbench.ops.pictures import thumbnail, to_array, to_tensor
 from lutbench.ops.resampling import resample, shrink
 
 

@@ -43,9 +43,9 @@ def _in_memory(repeats: int) -> Iterator[Comparison]:
     from lutbench.denoisers.ddfn import DDFN
     from lutbench.generators.wavelet import WaveletBases
     from lutbench.inference.enhancer import Enhancer
-    from lutbench.inference.windows import process_windows
     from lutbench.memory import reuse_freed_memory
     from lutbench.models import LUTNetwork
+    from lutbench.models.windows import process_windows
     from lutbench.priors.fusion import DynamicFusion
     from lutbench.priors.lighting import LightingPrior
 
@@ -65,7 +65,7 @@ def _in_memory(repeats: int) -> Iterator[Comparison]:
 def _dark_pan(length: int, height: int, width: int) -> "np.ndarray":
     """A synthetic dark clip made from a sample photo."""
     from lutbench.data.darkening import DarkenedFrames, Exposure
-    from lutbench.data.frames import ArrayFrames, PannedFrames, ResizedFrames
+    from lutbench.data.derived import ArrayFrames, PannedFrames, ResizedFrames
     from lutbench.data.synthetic import sample_photo
     from lutbench.media import open_frames
 

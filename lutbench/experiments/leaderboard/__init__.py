@@ -8,7 +8,7 @@ from lutbench.experiments.leaderboard.page import as_html
 from lutbench.experiments.leaderboard.tables import build_tables
 from lutbench.experiments.leaderboard.text import as_csv, as_latex, as_markdown
 from lutbench.experiments.results import Result
-from lutbench.media import atomic_output
+from lutbench.files import atomic_output
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from lutbench.errors import LutbenchError
 from lutbench.experiments.results import read_result
-from lutbench.media import atomic_output
+from lutbench.files import atomic_output
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Still images, and folders of them."""
