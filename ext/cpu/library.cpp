@@ -1,5 +1,6 @@
 // The CPU library's entry points. It is built once for each instruction set, each as a library of its own,
 // so that no linker can hand AVX code to a processor without it.
+#include "enhance/entries.h"
 #include "op.h"
 #include "rgb.h"
 #include "stored.h"

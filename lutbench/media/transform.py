@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,11 +14,34 @@ from lutbench.colour.codes import to_dtype
 from lutbench.colour.lookup import ColourMap
 from lutbench.errors import LutbenchError
 from lutbench.media.sequence import Frames, Thumbnail
+from lutbench.native.frames import YUVFormat
 
 T = TypeVar("T")
 Stream = Callable[[Iterator[np.ndarray]], Iterable[np.ndarray]]
 Shots = Sequence[tuple[int, ColourMap]]  # each LUT with the index of its first frame
 Transform = ColourMap | Shots | Stream
+
+
+class Planes(NamedTuple):
+    """One YUV frame as the codec stores it, which may not be upright."""
+
+    yuv: Sequence[np.ndarray]
+    format: YUVFormat
+    frame: Any = None  # what owns the memory
+
+
+@dataclass(frozen=True)
+class PlaneStream:
+    """A stream function with a quicker twin for progressive SDR video that is read and written as 4:2:0.
+
+    `planes` is given the frames and a function that makes a blank frame of the output's format, to fill and yield.
+    """
+
+    rgb: Stream
+    planes: Callable[[Iterator[Planes], Callable[[], Planes]], Iterable[Planes]]
+
+    def __call__(self, frames: Iterator[np.ndarray]) -> Iterable[np.ndarray]:
+        return self.rgb(frames)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -21,7 +22,7 @@ from lutbench.media.images.stills import write_picture
 from lutbench.media.jobs import Job
 from lutbench.media.options import Options, frame_rate
 from lutbench.media.progress import progress_bar
-from lutbench.media.transform import Input, Plan, Transform, luts_by_frame, run, transform_for
+from lutbench.media.transform import Input, Plan, Planes, PlaneStream, Transform, luts_by_frame, run, transform_for
 from lutbench.media.video.format import VideoFormat
 from lutbench.media.video.reader import VideoReader
 from lutbench.media.video.seeking import VideoFrames
@@ -54,6 +55,8 @@ def render_video(job: Job, plan: Plan, options: Options, sdr: bool) -> None:
             known = reader.estimated_length if isinstance(transform, ColourMap) else 0
             frames = threads.enter_context(ahead(decoded))
             graded = _on_planes(frames, source, writer, luts_by_frame(transform, tone_map), known)
+        elif isinstance(transform, PlaneStream) and _suits_planes(source) and _suits_planes(writer.format):
+            graded = _stream_planes(threads.enter_context(ahead(decoded)), source, writer, transform)
         else:
             from lutbench.media.video.convert import to_rgb
 
@@ -95,6 +98,27 @@ def _on_planes(
         lut.kernel.yuv(source.planes(frame)[:3], target.planes(result)[:3], *formats, upcoming=upcoming)
         upcoming = None
         yield result, _stamp(frame, source)
+
+
+def _suits_planes(layout: VideoFormat) -> bool:
+    return layout.chroma == "420" and not layout.is_hdr and layout.primaries not in (hdr.BT2020, hdr.DISPLAY_P3)
+
+
+def _stream_planes(
+    frames: Iterator[av.VideoFrame], source: VideoFormat, writer: VideoWriter, transform: PlaneStream
+) -> Graded:
+    stamps: deque[Stamp] = deque()
+
+    def planes_of(frame: av.VideoFrame, layout: VideoFormat) -> Planes:
+        return Planes(layout.planes(frame)[:3], YUVFormat(layout.to_rgb, layout.bits, layout.siting), frame)
+
+    def inputs() -> Iterator[Planes]:
+        for frame in frames:
+            stamps.append(_stamp(frame, source))
+            yield planes_of(frame, source)
+
+    for result in transform.planes(inputs(), lambda: planes_of(writer.blank_frame(), writer.format)):
+        yield result.frame, stamps.popleft()
 
 
 def _encode_frame_files(clip: Input, transform: Transform, options: Options) -> None:

@@ -1,0 +1,2 @@
+// The entry points that enhancement uses.
+#pragma once
