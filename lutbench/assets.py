@@ -4,11 +4,12 @@ import hashlib
 import logging
 import os
 import shutil
-import tempfile
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from lutbench.errors import LutbenchError
+from lutbench.files import atomic_output
 
 log = logging.getLogger(__name__)
 
@@ -59,9 +60,8 @@ class Asset:
         target = folder / self.file
         if not (target.is_file() and self._matches(target)):
             source = self.path()
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-                Path(shutil.copyfile(source, Path(scratch) / target.name)).replace(target)
+            with atomic_output(target) as partial:
+                shutil.copyfile(source, partial)
         return target
 
     def _fetch(self) -> Path:
@@ -83,23 +83,15 @@ class Asset:
         return cached if cached.is_file() and self._matches(cached) else None
 
     def _download(self) -> Path:
-        from urllib.request import urlopen
+        import pooch
 
-        from tqdm import tqdm
-
-        target = cache_folder() / self.file
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-            partial = Path(scratch) / target.name
-            with (
-                urlopen(self.source, timeout=20) as response,
-                partial.open("wb") as file,
-                tqdm.wrapattr(file, "write", total=self.size, delay=1, disable=None) as counted,
-            ):
-                shutil.copyfileobj(response, counted)
+        # Not `pooch.retrieve`, which can check neither the start of a checksum nor text of either line ending.
+        download = pooch.HTTPDownloader(progressbar=self.size > 1e6 and sys.stderr.isatty(), chunk_size=2**16)
+        with atomic_output(cache_folder() / self.file) as partial:
+            download(self.source, partial, None)
             if not self._matches(partial):
                 raise LutbenchError(f"what {self.source} sent is not {self.name}: the checksum differs")
-            return partial.replace(target)
+        return cache_folder() / self.file
 
     def _checked(self, path: Path, advice: str) -> Path:
         if not self._matches(path):

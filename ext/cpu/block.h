@@ -9,9 +9,7 @@
 constexpr int BLOCK = 128;
 
 // Prefetches as many bytes as a block takes, several blocks on.
-INLINE void prefetch_ahead(const void* block, int bytes) {
-    for (int at = 0; at < bytes; at += 64) __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(block) + 6 * bytes + at));
-}
+INLINE void prefetch_ahead(const void* block, int bytes) { prefetch<FIRST_LEVEL>(block, 6 * bytes, bytes); }
 
 // Calls use(i, indices[i]). Loads are what limits a baked lookup, so each fetches two.
 template <class F>
@@ -66,7 +64,7 @@ struct Floats {
     INLINE void prefetch(int pixel) const {
         if (!in_frame || past_cache) return;
         const uintptr_t ahead = (packed() ? 3 : 1) * 2 * BLOCK * sizeof(float);
-        for (int c = 0; c < Channels; ++c) __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(at(pixel, c)) + ahead));
+        for (int c = 0; c < Channels; ++c) ::prefetch<FIRST_LEVEL>(at(pixel, c), ahead);
     }
 };
 

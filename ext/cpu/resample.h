@@ -62,8 +62,7 @@ class Resampler {
     // Fetches what a later row needs for `Count` targets from `x` on, while this one is being looked up.
     template <int Count>
     INLINE void prefetch(int64_t x) const {
-        const Code* first = upcoming + (to.x.step < from.x.step ? x / 2 : x);
-        for (size_t at = 0; at < Count * sizeof(Code); at += 64) __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(first) + at), 0, 2);
+        ::prefetch<SECOND_LEVEL>(upcoming, sizeof(Code) * (to.x.step < from.x.step ? x / 2 : x), sizeof(Code) * Count);
     }
 
   private:

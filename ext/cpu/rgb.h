@@ -89,20 +89,20 @@ inline void look_up_baked(const uint8_t* table, const View& x, const View& y, in
             // The spare byte lands on the next pixel, which is written later.
             auto copy = [&](int count) INLINED {
                 each_index(ready.index + i, count, [&](int k, size_t index) INLINED {
-                    prefetch_far(entry(next, i + k)), memcpy(target + 3 * (i + k), table + 4 * index, 4);
+                    prefetch<SECOND_LEVEL>(entry(next, i + k)), memcpy(target + 3 * (i + k), table + 4 * index, 4);
                 });
                 i += count;
             };
 #pragma GCC unroll 1
             while (i < BLOCK - 16) {
-                prefetch_far(source, FRAME_AHEAD + 4 * i), prefetch_far(target, FRAME_AHEAD + 4 * i);
+                prefetch<SECOND_LEVEL>(source, FRAME_AHEAD + 4 * i), prefetch<SECOND_LEVEL>(target, FRAME_AHEAD + 4 * i);
                 copy(16);
             }
             copy(15);
         }
         for (const int count = ready.count; i < count; ++i) {
             const uint8_t* colour = entry(ready, i);
-            prefetch_far(entry(next, i));
+            prefetch<SECOND_LEVEL>(entry(next, i));
             for (int c = 0; c < 3; ++c) target[i * along + c * across] = colour[c];
         }
     }

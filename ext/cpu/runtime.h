@@ -16,8 +16,14 @@
 constexpr uintptr_t PAGE = 4096;
 constexpr Pool SERIAL = {nullptr, 1};
 
-// Into the second-level cache, which can wait on more misses at once than the first. The address need not be valid.
-INLINE void prefetch_far(const void* base, size_t bytes = 0) { __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(base) + bytes), 0, 2); }
+// The second-level cache can wait on more misses at once than the first.
+enum Cache { SECOND_LEVEL = 2, FIRST_LEVEL = 3 };
+
+// Fetches `bytes` bytes from `offset` bytes past `base`. The addresses need not be valid.
+template <Cache Level>
+INLINE void prefetch(const void* base, size_t offset = 0, size_t bytes = 1) {
+    for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(base) + offset + at), 0, Level);
+}
 
 inline int64_t divide_up(int64_t total, int64_t part) { return (total + part - 1) / part; }
 

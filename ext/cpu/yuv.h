@@ -112,7 +112,7 @@ class Pass {
             if (last == 2) {
                 alignas(64) uint8_t pairs[2 * BLOCK];
                 each_index(at, count, [&](int i, size_t entry) INLINED {
-                    prefetch_far(chroma, 2 * size_t(at[i + AHEAD]));
+                    prefetch<SECOND_LEVEL>(chroma, 2 * size_t(at[i + AHEAD]));
                     memcpy(pairs + 2 * i, chroma + 2 * entry, 2);
                 });
                 uint8_t *__restrict us = out[1] + x, *__restrict vs = out[2] + x;
