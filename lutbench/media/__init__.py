@@ -1,5 +1,6 @@
 """Images and videos in and out. PyAV and OpenCV are imported only by the calls that need them."""
 
+from lutbench.files import atomic_output
 from lutbench.media.driver import render
 from lutbench.media.images.stills import read_rgb, write_rgb
 from lutbench.media.jobs import check_output
@@ -15,6 +16,7 @@ __all__ = [
     "Options",
     "Thumbnail",
     "Transform",
+    "atomic_output",
     "check_output",
     "is_image",
     "is_video",
