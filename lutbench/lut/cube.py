@@ -1,6 +1,5 @@
 """`.cube` files, in Adobe's (Iridas) and DaVinci Resolve's dialects."""
 
-import itertools
 import re
 from pathlib import Path
 
@@ -30,9 +29,8 @@ _Header = dict[str, list[float]]
 
 
 def read_cube(path: Path) -> list[Stage]:
-    lines = content_lines(path)
     header: _Header = {}
-    for line in lines:
+    for line in content_lines(path):
         if not line[1][0].isalpha():
             break
         _read_keyword(path, line, header)
@@ -41,7 +39,9 @@ def read_cube(path: Path) -> list[Stage]:
     curve_size, cube_size = (int(header.get(keyword, [0])[0]) for keyword in _LIMITS)
     if not curve_size and not cube_size:
         raise line_error(path, line, "expected LUT_3D_SIZE or LUT_1D_SIZE before the table")
-    rows = read_rows(path, itertools.chain([line], lines), curve_size + cube_size**3)
+    rows = read_rows(path, line, count := curve_size + cube_size**3)
+    if len(rows) < count:
+        raise LutbenchError(f"{path}: the table ends after {len(rows)} rows, but its size calls for {count}")
 
     stages = []
     if curve_size:

@@ -1,8 +1,8 @@
 """What the text formats share: numbered lines, and tables of three numbers a row."""
 
+import array
 import contextlib
 import itertools
-import json
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,15 +16,17 @@ Line = tuple[int, str]
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-def content_lines(path: Path) -> Iterator[Line]:
+def content_lines(path: Path, ignored: tuple[str, ...] = ()) -> Iterator[Line]:
     """The number and text of each line that is more than a comment. Only titles can be other than ASCII."""
     with _open(path) as file:
         for number, line in enumerate(file, 1):
-            if text := line.partition("#")[0].strip():
+            if (text := line.partition("#")[0].strip()) and not text.upper().startswith(ignored):
                 yield number, text
 
 
 def line_error(path: Path, line: Line, problem: object) -> LutbenchError:
+    if "\0" in line[1]:
+        problem = "this is not plain text; if it is UTF-16, save it as UTF-8"
     return LutbenchError(f"{path}, line {line[0]}: {problem}")
 
 
@@ -44,26 +46,23 @@ def numbers(path: Path, line: Line, count: int | None, skip: int = 0) -> list[fl
     return values
 
 
-def read_rows(path: Path, lines: Iterator[Line], count: int) -> np.ndarray:
-    """Exactly `count` rows, the rest of a file's lines, as (count, 3) float32."""
-    if (first := next(lines, None)) is None:
-        raise LutbenchError(f"{path}: the file has no table")
+def read_rows(path: Path, first: Line, most: int, ignored: tuple[str, ...] = ()) -> np.ndarray:
+    """Up to `most` rows, from line `first` to the end, as (N, 3) float32. Lines that start as `ignored` are skipped."""
     with _open(path) as file, contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
-        rows = np.loadtxt(file, np.float32, skiprows=first[0] - 1, max_rows=count + 1, ndmin=2)
-        if rows.shape == (count, 3) and np.isfinite(rows).all():
+        rest = itertools.islice(file, first[0] - 1, None)
+        table = (text for text in rest if not text.lstrip().upper().startswith(ignored)) if ignored else rest
+        rows = np.loadtxt(table, np.float32, max_rows=most + 1, ndmin=2)
+        if len(rows) <= most and rows.shape[1] == 3 and np.isfinite(rows).all():
             return rows
     # Line by line is slower, but names the fault.
-    rows, found, last = np.empty((count, 3), np.float32), 0, first
-    for found, last in enumerate(itertools.chain([first], lines), 1):
-        if found > count:
-            raise line_error(path, last, f"the table goes on past the {count} rows that its size calls for")
-        rows[found - 1] = numbers(path, last, 3)
-    if found < count:
-        raise line_error(path, last, f"the table ends after {found} rows, but its size calls for {count}")
-    return rows
+    found = array.array("f")
+    for line in content_lines(path, ignored):
+        if line[0] >= first[0]:
+            if len(found) == 3 * most:
+                raise line_error(path, line, f"the table goes on past the {most} rows that its size calls for")
+            found.extend(numbers(path, line, 3))
+    return np.array(found, np.float32).reshape(-1, 3)
 
 
 def _open(path: Path) -> TextIO:
-    with path.open("rb") as raw:
-        encoding = json.detect_encoding(raw.read(4))
-    return path.open(encoding=encoding, errors="replace")
+    return path.open(encoding="utf-8-sig", errors="replace")

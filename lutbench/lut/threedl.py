@@ -1,7 +1,5 @@
 """Autodesk's `.3dl` files (Flame and Lustre)."""
 
-import itertools
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +7,13 @@ import numpy as np
 from lutbench.colour.lookup import MAX_CUBE_SIZE
 from lutbench.colour.stages import Stage
 from lutbench.errors import LutbenchError
-from lutbench.lut.text import Line, content_lines, line_error, numbers, read_rows
+from lutbench.lut.text import content_lines, line_error, numbers, read_rows
 
 _IGNORED = ("3DMESH", "LUT8", "GAMMA")
 
 
 def read_3dl(path: Path) -> list[Stage]:
-    lines = (line for line in content_lines(path) if not line[1].upper().startswith(_IGNORED))
+    lines = content_lines(path, _IGNORED)
     line, bits = next(lines, None), None
     if line and line[1].upper().startswith("MESH"):
         bits = numbers(path, line, 2, skip=1)[1]
@@ -27,14 +25,12 @@ def read_3dl(path: Path) -> list[Stage]:
 
     # The first row lists the input code at each point, unless it is the table's own first row.
     mesh = np.array(numbers(path, line, None))
-    size = len(mesh)
-    table: Iterator[Line] = lines
-    if size == 3:
-        listed = [line, *itertools.islice(lines, MAX_CUBE_SIZE**3)]
-        size, table = round(len(listed) ** (1 / 3)), iter(listed[len(listed) == 1 + 3**3 :])
-    if not 2 <= size <= MAX_CUBE_SIZE:
-        raise line_error(path, line, f"the size must be from 2 to {MAX_CUBE_SIZE}, not {size}")
-    rows = read_rows(path, table, size**3)
+    rows = read_rows(path, line if len(mesh) == 3 else (line[0] + 1, ""), MAX_CUBE_SIZE**3, _IGNORED)
+    if len(mesh) == 3 and len(rows) == 1 + 3**3:
+        rows = rows[1:]
+    size = round(len(rows) ** (1 / 3))
+    if size < 2 or size**3 != len(rows) or len(mesh) not in (3, size):
+        raise LutbenchError(f"{path}: the table's {len(rows)} rows do not make a whole cube")
     if (rows % 1).any():
         raise LutbenchError(f"{path}: a .3dl holds whole numbers, not {rows[rows % 1 != 0][0]:g}")
     top = _top_code(rows.max()) if bits is None else 2**bits - 1

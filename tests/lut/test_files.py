@@ -97,7 +97,7 @@ def test_a_file_name_cannot_break_the_title(tmp_path):
 
 
 @given(
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "latin-1", "utf-16", "mac-roman"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "latin-1", "mac-roman"]),
     newline=st.sampled_from(["\n", "\r\n", "\r", "  \n\n", " # note\n", "\n# note\n\t"]),
     space=st.sampled_from([" ", "\t", "   "]),
     one=st.sampled_from(["1", "1.0", "+1e0", "1."]),
@@ -127,7 +127,7 @@ def test_ranges(keywords, expected, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("1 0 1\n", "", "line 9: the table ends after 7 rows, but its size calls for 8"),
+        ("1 0 1\n", "", "the table ends after 7 rows, but its size calls for 8"),
         ("1 1 1\n", "1 1 1\n1 1 1\n", "line 11: the table goes on past the 8 rows"),
         ("1 0 1", "1 O 1", "line 6: 'O' is not a number"),
         ("1 0 1", "1 0,5 1", "line 6: '0,5' is not a number .use decimal points"),
@@ -147,6 +147,21 @@ def test_a_faulty_cube_is_explained(old, new, message, tmp_path):
     (tmp_path / "bad.cube").write_text(PLAIN.replace(old, new), encoding="utf-8")
     with pytest.raises(LutbenchError, match=f"bad.cube.*{message}"):
         read_lut(tmp_path / "bad.cube")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf16_is_refused_by_name(encoding, tmp_path):
+    (tmp_path / "wide.cube").write_text(PLAIN, encoding=encoding)
+    with pytest.raises(LutbenchError, match="UTF-16, save it as UTF-8"):
+        read_lut(tmp_path / "wide.cube")
+
+
+def test_a_3dl_with_lustres_closing_keywords_is_read_in_one_pass(tmp_path, monkeypatch):
+    rows = np.random.default_rng(0).integers(0, 4095, (5**3, 3))
+    header = "3DMESH\nMesh 2 12\n0 256 512 768 1023"
+    np.savetxt(tmp_path / "a.3dl", rows, "%d", header=header, footer="\nLUT8\ngamma 1.0", comments="")
+    monkeypatch.delattr("lutbench.lut.text.numbers")  # the slow second pass
+    assert read_lut(tmp_path / "a.3dl").apply(COLOURS) == pytest.approx(by_ocio(tmp_path / "a.3dl"), abs=1e-4)
 
 
 def test_a_photo_is_not_a_hald_image(tmp_path):
