@@ -2,7 +2,7 @@
 
 import argparse
 
-from lutbench.cli.options import add_interpolation, add_media_arguments, media_options
+from lutbench.cli.options import add_interpolation, add_lut_kind, add_media_arguments, media_options
 from lutbench.lut import read_lut
 from lutbench.media import render
 
@@ -16,6 +16,7 @@ def main(args: list[str]) -> None:
         metavar="FILE",
         help="a .cube, a .3dl or a Hald image; give several to apply them in order",
     )
+    add_lut_kind(parser)
     add_interpolation(parser)
     add_media_arguments(parser)
     given = parser.parse_args(args)

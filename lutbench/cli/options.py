@@ -1,26 +1,35 @@
 """The arguments that several commands share."""
 
 import argparse
-import math
 from dataclasses import fields
 from typing import get_args
 
 from lutbench.colour.lookup import Interpolation
-from lutbench.media.options import CODECS, DEFAULT_PRESET, PRESETS, Options
+from lutbench.media.options import CODECS, DEFAULT_PRESET, PRESETS, LutKind, Options
+from lutbench.media.times import Time, read_time
 
 
 def add_media_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="INPUT", help="a video, an image or a folder of them")
     parser.add_argument("output", metavar="OUTPUT", help="the file or folder to write")
     add_strength_and_overwrite(parser)
+    parser.add_argument("--split", action="store_true", help="show before and after: the left half stays as it was")
+    folders = parser.add_argument_group("folders")
+    folders.add_argument("--recursive", action="store_true", help="go into subfolders too, as on a camera's card")
+    folders.add_argument("--resume", action="store_true", help="skip the files whose outputs are already there")
+    folders.add_argument("--frames", action="store_true", help="the images in INPUT are the frames of one clip")
+    folders.add_argument("--fps", type=float, default=Options.fps, help="their rate (default: %(default)g)")
+    clip = parser.add_argument_group("video input")
+    clip.add_argument("--start", type=time, metavar="TIME", help="begin at 12.5, 1:05 or the timecode 01:00:05:12")
+    clip.add_argument("--end", type=time, metavar="TIME", help="stop just before this time")
+    clip.add_argument("--preview", type=time, metavar="TIME", help="write only the frame at this time, as an image")
+    clip.add_argument("--keep_going", action="store_true", help="write what can be decoded of a damaged video")
     video = parser.add_argument_group("video output")
     video.add_argument("--codec", help=f"{', '.join(CODECS)} (default: by the output's suffix and the depth)")
     video.add_argument("--crf", type=float, help="lower is better and larger, 0 is lossless (default: 16)")
     video.add_argument("--preset", help=f"{PRESETS[0]} to {PRESETS[-1]}, as in x264 (default: {DEFAULT_PRESET})")
     video.add_argument("--bit_depth", type=int, metavar="BITS", help="8, 10, 12 or 16 (default: the input's)")
-    video.add_argument("--preview", type=time, metavar="TIME", help="write one frame, at 12.5 or 1:05, as an image")
-    video.add_argument("--frames", action="store_true", help="the images in INPUT are the frames of one clip")
-    video.add_argument("--fps", type=float, default=Options.fps, help="their rate (default: %(default)g)")
+    video.add_argument("--chroma", help="420, 422 or 444 (default: 420 in .mp4 and .webm, otherwise the input's)")
 
 
 def add_strength_and_overwrite(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +42,15 @@ def add_strength_and_overwrite(parser: argparse.ArgumentParser) -> None:
 def add_interpolation(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--interpolation", choices=get_args(Interpolation), default="trilinear", help="(default: %(default)s)"
+    )
+
+
+def add_lut_kind(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--lut_kind",
+        choices=get_args(LutKind),
+        help="what the LUT expects of HDR or BT.2020 footage: look (Rec. 709, so tone-map first), "
+        "conversion (the footage's own values, giving Rec. 709) or native (its own values, in and out)",
     )
 
 
@@ -57,9 +75,6 @@ def strength(text: str) -> float:
     return value
 
 
-def time(text: str) -> float:
-    """Seconds, from SECONDS, MINUTES:SECONDS or HOURS:MINUTES:SECONDS."""
-    parts = [float(part) for part in text.removesuffix("s").split(":")]
-    if len(parts) > 3 or "-" in text or not all(map(math.isfinite, parts)):
-        raise ValueError(text)
-    return sum(part * 60**place for place, part in enumerate(reversed(parts)))
+def time(text: str) -> Time:
+    """argparse names this function in its complaint."""
+    return read_time(text)

@@ -3,7 +3,7 @@
 import numpy as np
 
 # Transfer characteristics and colour primaries, numbered as in ITU-T H.273.
-PQ, HLG = 16, 18
+SRGB, PQ, HLG = 13, 16, 18
 HDR_NAMES = {PQ: "PQ", HLG: "HLG"}
 BT709, BT2020, DISPLAY_P3 = 1, 9, 12
 

@@ -1,11 +1,15 @@
 """How output is written, and the codecs to choose from."""
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import Literal, get_args
 
 from lutbench.errors import LutbenchError, unknown
+from lutbench.media.times import Time, read_time
+
+LutKind = Literal["look", "conversion", "native"]
+Chroma = Literal["420", "422", "444"]
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,18 @@ class Options:
     crf: float | None = None
     preset: str | None = None
     bit_depth: int | None = None
-    preview: float | None = None  # seconds from the first frame
+    preview: Time | None = None  # times may also be given as text, as on the command line
     frames: bool = False  # a folder's images are the frames of one clip
     fps: float = 25.0  # of those frames
     progress: bool = True
+    start: Time | None = None
+    end: Time | None = None  # the first frame that is left out
+    lut_kind: LutKind | None = None
+    chroma: Chroma | None = None
+    split: bool = False  # the left half of the picture stays as it was
+    keep_going: bool = False  # write what can be decoded of a damaged video
+    recursive: bool = False
+    resume: bool = False  # skip the inputs whose outputs exist
 
     def __post_init__(self) -> None:
         if self.codec is not None:
@@ -61,8 +73,18 @@ class Options:
             raise unknown("preset", self.preset, PRESETS)
         if self.bit_depth not in (None, 8, 10, 12, 16):
             raise LutbenchError(f"--bit_depth must be 8, 10, 12 or 16, not {self.bit_depth}")
-        if self.preview is not None and not 0 <= self.preview < math.inf:
-            raise LutbenchError(f"--preview must be a time from 0 up, not {self.preview:g}")
+        for name in ("preview", "start", "end"):
+            if (time := getattr(self, name)) is not None:
+                try:
+                    object.__setattr__(self, name, read_time(time))
+                except ValueError:
+                    raise LutbenchError(f"--{name} must be a time like 12.5, 1:05 or 00:01:05:12, not {time}") from None
+        if self.lut_kind not in (None, *get_args(LutKind)):
+            raise unknown("kind of LUT", self.lut_kind, get_args(LutKind))
+        if self.chroma is not None:
+            object.__setattr__(self, "chroma", str(self.chroma).replace(":", ""))
+            if self.chroma not in get_args(Chroma):
+                raise unknown("chroma sampling", self.chroma, get_args(Chroma))
         if not 0.01 <= self.fps <= 1000:
             raise LutbenchError(f"--fps must be from 0.01 to 1000, not {self.fps:g}")
 

@@ -8,6 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lutbench.colour.codes import to_dtype
+from lutbench.errors import LutbenchError
+from lutbench.media.options import Options
+from lutbench.media.times import Time, Timecode, show_time
+
+TYPED_TO = 1e-3  # seconds: a frame's time, rounded to this, still means that frame
 
 
 class Thumbnail(NamedTuple):
@@ -44,6 +49,42 @@ class Frames(ABC):
             small = cv2.resize(self.read(index, 1)[0], size[::-1], interpolation=cv2.INTER_AREA)
             yield Thumbnail(index, float(index / rate), to_dtype(small, np.uint8))
 
+    def frame_at(self, time: Time, rate: Fraction) -> int:
+        """The frame on the screen at a time; `len(self)` or more past the end."""
+        return time.index(rate) if isinstance(time, Timecode) else int((time + TYPED_TO / 2) * rate)
+
+    def span(self, options: Options, rate: Fraction, name: object) -> range:
+        """The frames from `options.start` up to `options.end`."""
+        start = 0 if options.start is None else self.frame_at(options.start, rate)
+        end = len(self) if options.end is None else min(len(self), self.frame_at(options.end, rate))
+        if start >= len(self):
+            length = show_time(float(len(self) / rate))
+            raise LutbenchError(f"{name}: --start {show_time(options.start or 0)} is past the end, at {length}")
+        if end <= start:
+            raise LutbenchError(f"{name}: --end must be at least one frame after the start")
+        return range(start, end)
+
     def check_range(self, start: int, count: int) -> None:
         if start < 0 or count < 1 or start + count > len(self):
             raise IndexError(f"{count} frames from frame {start} of a clip of {len(self)}")
+
+
+class Excerpt(Frames):
+    """Some consecutive frames of a clip, numbered from 0."""
+
+    def __init__(self, whole: Frames, span: range) -> None:
+        self.whole, self.indices = whole, span
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.whole.size
+
+    def read(self, start: int, count: int) -> np.ndarray:
+        self.check_range(start, count)
+        return self.whole.read(self.indices[start], count)
+
+    def frame_at(self, time: Time, rate: Fraction) -> int:
+        return self.whole.frame_at(time, rate) - self.indices.start

@@ -14,6 +14,7 @@ from lutbench.colour.codes import to_dtype
 from lutbench.colour.lookup import ColourMap
 from lutbench.errors import LutbenchError
 from lutbench.media.sequence import Frames, Thumbnail
+from lutbench.media.times import Time
 from lutbench.native.frames import YUVFormat
 
 T = TypeVar("T")
@@ -53,11 +54,16 @@ class Input:
     frames: Frames
     rate: Fraction | None = None  # frames a second; None for a photo
     start: int = 0  # the first frame that a stream function gets; above 0 only for a preview
+    skipped: int = 0  # how many frames `--start` left out before `frames`
 
     @property
     def size(self) -> tuple[int, int]:
         """(height, width), upright."""
         return self.frames.size
+
+    def index_at(self, time: Time) -> int:
+        """Which of `frames` is on the screen at a time in the whole file. It may lie before them or after."""
+        return self.frames.frame_at(time, self.rate or Fraction(1))
 
     def thumbnails(self, side: int = 256, every: int = 1) -> Iterator[Thumbnail]:
         """Every `every`-th frame as upright SDR uint8, at most `side` pixels on its longer side."""
@@ -71,6 +77,30 @@ Plan = ColourMap | Callable[[Input], Transform]
 
 def transform_for(clip: Input, plan: Plan) -> Transform:
     return plan if isinstance(plan, ColourMap) else plan(clip)
+
+
+def followed_by(transform: Transform, lut: ColourMap) -> Transform:
+    """A transform of the same sort that ends with `lut`."""
+    if isinstance(transform, ColourMap):
+        return transform.using(lut.interpolation).then(lut)
+    if not callable(transform):
+        return [(start, shot.using(lut.interpolation).then(lut)) for start, shot in transform]
+
+    def rgb(frames: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+        return (lut.apply(frame) for frame in transform(frames))
+
+    if not isinstance(transform, PlaneStream) or (kernel := lut.kernel) is None:
+        return rgb
+
+    def planes(frames: Iterator[Planes], blank: Callable[[], Planes]) -> Iterator[Planes]:
+        spare: list[Planes] = []  # the transform's frames never reach the encoder, so they go back to it
+        for between in transform.planes(frames, lambda: spare.pop() if spare else blank()):
+            result = blank()
+            kernel.yuv(between.yuv, result.yuv, between.format, result.format)
+            spare.append(between)
+            yield result
+
+    return PlaneStream(rgb, planes)
 
 
 def luts_by_frame(transform: ColourMap | Shots, first: ColourMap | None = None) -> Iterator[ColourMap]:

@@ -22,6 +22,7 @@ from lutbench.media.images.stills import write_picture
 from lutbench.media.jobs import Job
 from lutbench.media.options import Options, frame_rate
 from lutbench.media.progress import progress_bar
+from lutbench.media.recipe import Recipe
 from lutbench.media.transform import Input, Plan, Planes, PlaneStream, Transform, luts_by_frame, run, transform_for
 from lutbench.media.video.format import VideoFormat
 from lutbench.media.video.reader import VideoReader
@@ -34,6 +35,11 @@ log = logging.getLogger(__name__)
 _PREVIEW_RUN_UP = 16  # frames, so that a transform that looks back in time has settled
 
 Graded = Iterable[tuple[av.VideoFrame | np.ndarray, Stamp]]
+
+
+def render_clip(job: Job, recipe: Recipe) -> None:
+    render = render_video if recipe.options.preview is None else render_preview
+    render(job, recipe.plan, recipe.options, recipe.sdr)
 
 
 def render_video(job: Job, plan: Plan, options: Options, sdr: bool) -> None:

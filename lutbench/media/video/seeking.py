@@ -15,6 +15,7 @@ from lutbench.colour.codes import to_dtype
 from lutbench.errors import LutbenchError
 from lutbench.files import StrPath
 from lutbench.media.sequence import Frames, Thumbnail
+from lutbench.media.times import Time, Timecode
 from lutbench.media.video.reader import Conformer, VideoReader
 
 # Decoders wait here between reads, keyed by process and clip. That keeps them out of pickles and
@@ -60,6 +61,9 @@ class VideoFrames(Frames):
             for oldest in list(_paused)[:-_MOST_PAUSED]:
                 _paused.pop(oldest, None)
         return np.stack(clip)
+
+    def frame_at(self, time: Time, rate: Fraction) -> int:
+        return super().frame_at(time, rate) if isinstance(time, Timecode) else self.index_at(time)
 
     def index_at(self, seconds: float) -> int:
         """The frame on the screen at a time from the first frame; `len(self)` or more past the end."""
