@@ -1,11 +1,11 @@
 """`lutbench plugins`: list the installed plugins, or show one's arguments."""
 
-import argparse
 import inspect
 import logging
 import textwrap
 
 from lutbench import registry
+from lutbench.cli.parsing import Parser
 from lutbench.errors import LutbenchError, unknown
 from lutbench.spec.building import type_name
 from lutbench.spec.classes import parameters
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def main(args: list[str]) -> None:
-    parser = argparse.ArgumentParser("lutbench plugins", description="List the plugins, or show one's arguments.")
+    parser = Parser("lutbench plugins", description="List the plugins, or show one's arguments.")
     parser.add_argument("name", nargs="?", metavar="NAME", help="a plugin, a kind such as losses, or configs")
     name = parser.parse_args(args).name
     if name is None or name in registry.KINDS:

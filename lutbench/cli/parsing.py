@@ -1,0 +1,25 @@
+"""The argument parser that every command uses."""
+
+import argparse
+from typing import Any
+
+
+class Parser(argparse.ArgumentParser):
+    """Refuses an option that is given two values and can use only one. argparse would drop the first in silence."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.given: dict[argparse.Action, Any] = {}
+        for name in (None, "store"):
+            self.register("action", name, _StoreOnce)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        self.given = {}
+        return super().parse_known_args(args, namespace)
+
+
+class _StoreOnce(argparse.Action):
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option: str | None = None) -> None:
+        if parser.given.setdefault(self, values) != values:
+            parser.error(f"{option} is given twice, with different values: keep one")
+        setattr(namespace, self.dest, values)
