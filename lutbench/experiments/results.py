@@ -2,15 +2,13 @@
 
 import json
 import logging
-import math
 import os
-import types
-import typing
 from collections.abc import Iterable, Sequence
-from dataclasses import MISSING, asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from lutbench.errors import LutbenchError
 from lutbench.experiments import provenance
@@ -22,11 +20,32 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 FORMAT = "lutbench-result"
-RESULT_VERSION = 1
+RESULT_VERSION = 2
 
 
-@dataclass(frozen=True, kw_only=True)
-class Result:
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Stage(_Record):
+    """One `fit` that the weights went through: on what, and for how many steps in all."""
+
+    data: str | None
+    #: Of the training clips' files, and of the dataset's settings. Older checkpoints have neither.
+    fingerprint: str | None = None
+    settings: str | None = None
+    steps: int
+
+
+class ClipResult(_Record):
+    name: str
+    frames: int
+    scores: dict[str, float | None]
+    not_available: dict[str, str] = {}
+    details: dict[str, dict[str, float]] = {}
+
+
+class Result(_Record):
     """One model on one test set. docs/leaderboard.md describes each field."""
 
     name: str
@@ -36,24 +55,34 @@ class Result:
     scores: dict[str, float | None]
     unchanged: dict[str, float | None]
     higher_is_better: dict[str, bool]
-    definitions: dict[str, str] = field(default_factory=dict)
-    remarks: dict[str, str] = field(default_factory=dict)
+    definitions: dict[str, str] = {}
+    remarks: dict[str, str] = {}
     seed: int | None = None
     steps: int | None = None
+    training: list[Stage] | None = None
+    overlap: list[str] | None = None
     parameters: int | None = None
+    flops: float | None = None
     seconds_per_frame: float | None = None
     hardware: str = ""
     backend: str = ""
     commit: str | None = None
-    plugins: dict[str, str] = field(default_factory=dict)
+    plugins: dict[str, str] = {}
     command: str = ""
     created: str = ""
-    pictures: list[str] = field(default_factory=list)
-    config: dict[str, Any] = field(default_factory=dict)
-    clips: list[dict[str, Any]] = field(default_factory=list)
+    pictures: list[str] = []
+    config: dict[str, Any] = {}
+    clips: list[ClipResult] = []
+
+    @model_validator(mode="after")
+    def _has_directions(self) -> Self:
+        for key in self.scores.keys() - self.higher_is_better.keys():
+            raise ValueError(f"the metric '{key}' has no direction")
+        return self
 
     def save(self, path: Path) -> None:
-        content = {"format": FORMAT, "version": RESULT_VERSION, **asdict(self)}
+        content = {"format": FORMAT, "version": RESULT_VERSION, **self.model_dump()}
+        content["clips"] = [clip.model_dump(exclude_defaults=True) for clip in self.clips]
         with atomic_output(path) as partial:
             partial.write_text(json.dumps(content, indent=1) + "\n", encoding="ascii")
 
@@ -71,8 +100,8 @@ def write_result(
 ) -> Result:
     """Pool the scores of the output and of the unchanged input, add the provenance, and write `path`.
 
-    `known` holds the other fields of `Result`: name, dataset, protocol, fingerprint, seed, steps, plugins,
-    backend, parameters and seconds_per_frame.
+    `known` holds the other fields of `Result`: name, dataset, protocol, fingerprint, seed, steps, training,
+    overlap, plugins, backend, parameters, flops and seconds_per_frame.
     """
     from lutbench.metrics import summarise
     from lutbench.metrics.report import caveats
@@ -103,17 +132,15 @@ def read_result(path: Path) -> Result:
         raise LutbenchError(f"{path} is corrupt: {error}") from error
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise LutbenchError(f"{path} is not a lutbench result")
-    if (version := content.get("version")) != RESULT_VERSION:
-        raise LutbenchError(f"{path} has result version {version!r}; this lutbench reads {RESULT_VERSION}")
-    for part in fields(Result):
-        if part.name not in content:
-            if part.default is MISSING and part.default_factory is MISSING:
-                raise LutbenchError(f"{path} is corrupt: '{part.name}' is missing")
-        elif not _fits(content[part.name], part.type):
-            raise LutbenchError(f"{path} is corrupt: '{part.name}' holds the wrong kind of value")
-    for key in content["scores"].keys() - content["higher_is_better"].keys():
-        raise LutbenchError(f"{path} is corrupt: the metric '{key}' has no direction")
-    return Result(**{part.name: content[part.name] for part in fields(Result) if part.name in content})
+    # Version 1 lacks only fields that may be unknown: training, overlap and flops.
+    if (version := content.get("version")) not in (1, RESULT_VERSION):
+        raise LutbenchError(f"{path} has result version {version!r}; this lutbench reads up to {RESULT_VERSION}")
+    try:
+        return Result.model_validate(content)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = f"'{fault['loc'][0]}': " if fault["loc"] else ""
+        raise LutbenchError(f"{path} is corrupt: {where}{fault['msg'].removeprefix('Value error, ')}") from error
 
 
 def read_results(places: Iterable[Path]) -> dict[Path, Result]:
@@ -151,25 +178,11 @@ def _is_result(path: Path) -> bool:
     return isinstance(content, dict) and content.get("format") == FORMAT
 
 
-def _clip_entry(clip: "ClipScores") -> dict[str, Any]:
-    entry = {
-        "name": clip.name,
-        "frames": clip.frames,
-        "scores": {key: score.value for key, score in clip.scores.items()},
-        "not_available": {key: score.reason for key, score in clip.scores.items() if score.reason},
-        "details": {key: score.details for key, score in clip.scores.items() if score.details},
-    }
-    return {key: value for key, value in entry.items() if value != {}}
-
-
-def _fits(value: Any, hint: Any) -> bool:
-    origin, inner = typing.get_origin(hint), typing.get_args(hint)
-    if origin is types.UnionType:
-        return any(_fits(value, choice) for choice in inner)
-    if origin is dict:
-        return isinstance(value, dict) and all(_fits(item, inner[1]) for item in value.values())
-    if origin is list:
-        return isinstance(value, list) and all(_fits(item, inner[0]) for item in value)
-    if hint is float:
-        return type(value) in (int, float) and math.isfinite(value)
-    return hint is Any or type(value) is hint
+def _clip_entry(clip: "ClipScores") -> ClipResult:
+    return ClipResult(
+        name=clip.name,
+        frames=clip.frames,
+        scores={key: score.value for key, score in clip.scores.items()},
+        not_available={key: score.reason for key, score in clip.scores.items() if score.reason},
+        details={key: score.details for key, score in clip.scores.items() if score.details},
+    )

@@ -28,6 +28,7 @@ def written(tmp_path, monkeypatch):
         dataset="set",
         protocol="plain",
         fingerprint="abc",
+        training=[{"data": "set", "fingerprint": "def", "steps": 5, "clips": ["x"]}],
     )
     return path, result
 
@@ -36,7 +37,7 @@ def test_a_result_holds_scores_reasons_and_provenance_but_no_folder(written, tmp
     path, result = written
     assert read_result(path) == result
     assert (result.scores, result.unchanged) == ({"psnr": 100, "flicker": None}, {"psnr": 0, "flicker": None})
-    assert result.clips[0]["not_available"] == {"flicker": "needs at least 2 frames"}
+    assert result.clips[0].not_available == {"flicker": "needs at least 2 frames"}
     assert result.command == "lutbench test --data.root=.../lol --name 'a b'"
     assert result.pictures == ["pictures/still.png"]
     assert str(tmp_path) not in path.read_text()
@@ -50,7 +51,7 @@ def test_outside_paths_are_cut(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "has result version 2"),
+        ({"version": 3}, "has result version 3"),
         ({"format": "other"}, "is not a lutbench result"),
         ({"scores": {"psnr": "high"}}, "is corrupt: 'scores'"),
         ({"scores": {"psnr": float("nan")}}, "is corrupt: 'scores'"),

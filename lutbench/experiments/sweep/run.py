@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -73,7 +73,7 @@ class Run:
             shutil.copytree(twin, self.folder, ignore=left_out, dirs_exist_ok=True)
         elif result.name == name:
             return
-        replace(result, name=name, config=result.config | {"name": name}).save(self.result)
+        result.model_copy(update={"name": name, "config": result.config | {"name": name}}).save(self.result)
 
     def execute(self) -> None:
         """Run in this process, which is given over to it: all its output goes to the log from here on."""
