@@ -3,6 +3,7 @@
 // it stays as sharp as it came.
 #pragma once
 #include "chain.h"
+#include "corners.h"
 #include "resample.h"
 
 struct YUVMap {
@@ -29,6 +30,22 @@ __attribute__((noinline)) inline void evaluate(const YUVMap& map, Block& block) 
     transform<true>(map.target.matrix, block);
 }
 
+// The same for channels `first` to `last` alone, with `folded` in place of the chain's last stage and the target's
+// matrix. It is [channel, b, g, r, corner], and holds codes shifted up to fill 16 bits.
+__attribute__((noinline)) inline void evaluate_folded(const YUVMap& map, const uint8_t* folded, int first, int last, Block& block) {
+    Chain before = map.chain;
+    const int64_t size = before.stages[--before.count].size;
+    transform<false>(map.source.matrix, block);
+    if (before.count) evaluate(before, block, block);
+    const Cells<3> cells(Cube{nullptr, size, 2, false}, block);
+    const float unshift = 1.0f / float(1 << (16 - map.target.bits));
+    for (int c = first; c <= last; ++c) {
+        const float* table = reinterpret_cast<const float*>(folded) + 4 * c * size * size * size;
+        auto keep = [&](int i, Lanes values) INLINED { write(block[c] + i, values * unshift); };
+        before.tetrahedral ? interpolate_corners<true>(table, cells, keep) : interpolate_corners<false>(table, cells, keep);
+    }
+}
+
 // A baked table is a byte of luma for every colour, followed by a pair of chroma bytes for every colour. Luma
 // runs along the cache lines; with strides that were powers of two, close hues would share their cache sets.
 constexpr uint32_t U_STRIDE = 272, V_STRIDE = 256 * U_STRIDE + 592, BAKED_ENTRIES = 256 * V_STRIDE;
@@ -52,7 +69,8 @@ inline void bake_yuv(const YUVMap& map, uint8_t* table, const Pool& pool) {
     });
 }
 
-// Fills the target's planes `first` to `last`, which share a grid.
+// Fills the target's planes `first` to `last`, which share a grid. `baked`, unless null, is a baked table if both
+// sides have 8 bits, and otherwise a folded one.
 template <class In, class Out>
 class Pass {
   public:
@@ -88,7 +106,7 @@ class Pass {
     INLINE void look_up(int64_t x, int count) {
         const float largest = float((1 << map.target.bits) - 1);
         for (int c = 0; c < 3; ++c) convert(in[c] + x, block[c], count, [](In code) { return float(code); });
-        evaluate(map, block);
+        baked ? evaluate_folded(map, baked, first, last, block) : evaluate(map, block);
         for (int c = first; c <= last; ++c) convert(block[c], out[c] + x, count, [=](float code) { return Out(quantise(code, largest)); });
     }
 

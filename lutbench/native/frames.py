@@ -14,6 +14,8 @@ from lutbench.native import abi
 
 # Baking costs as much as looking up this many pixels, so it starts once that many have been looked up.
 BAKE_AFTER = 2**24
+# A folded cube takes 48 bytes a point, and its 16 bits leave four to spare for rounding.
+FOLD_SIZE, FOLD_BITS = 65, 12
 RGB_TYPES = {np.dtype(name): abi.TYPES[name] for name in ("uint8", "uint16", "float16", "float32")}
 # Whether chroma lies on the first of its two luma samples, across and down.
 SITINGS = {"left": (True, False), "center": (False, False), "topleft": (True, True)}
@@ -42,6 +44,8 @@ class Lookup:
         described = (abi.Stage * len(stages))(*map(_describe_stage, stages, self._tables))
         self._chain = abi.Chain(described, len(stages), bool(tetrahedral), strength)
         self._rgb, self._yuv = _Baker("rgb"), _Baker("yuv")
+        self._stages = stages
+        self._last_folded: tuple[Hashable, ctypes.c_void_p | None] = None, None
 
     def rgb(self, pixels: np.ndarray, out: np.ndarray | None = None, *, threads: int | None = None) -> np.ndarray:
         """Look up (..., 3) pixels of any of `RGB_TYPES` and any strides. Integer output is clipped and rounded.
@@ -100,10 +104,20 @@ class Lookup:
                 upcoming,
                 lambda table: native.call("bake_yuv", chain, table, *frames, pool),
             )
+        else:
+            baked = self._folded(from_rgb, target.bits)
         native.call("yuv", chain, baked, *frames, pool)
         for plane, result in zip(out, outputs, strict=True):
             if plane is not result:
                 plane[...] = result
+
+    def _folded(self, from_rgb: np.ndarray, bits: int) -> ctypes.c_void_p | None:
+        """The last stage as the target's codes, if the kernel may use that in its place. It is kept for a format."""
+        form, table = self._last_folded
+        if form != (from_rgb.tobytes(), bits):
+            table = _fold(self._stages[-1], from_rgb, bits) if self._chain.strength == 1 else None
+            self._last_folded = (from_rgb.tobytes(), bits), table
+        return table
 
 
 class _Baker:
@@ -147,6 +161,21 @@ def _pack(table: np.ndarray) -> np.ndarray:
     packed = _aligned(16 * size**3).view(np.float32).reshape(size, size, size, 4)
     packed[..., :3], packed[..., 3] = table, 0
     return packed
+
+
+def _fold(stage: BoundedTable, from_rgb: np.ndarray, bits: int) -> ctypes.c_void_p | None:
+    """The folded table of ext/cpu/yuv.h. Only a cube whose colours need no clipping commutes with the matrix."""
+    table, low, high = stage
+    if table.ndim != 4 or len(table) > FOLD_SIZE or bits > FOLD_BITS or np.any(low) or np.any(np.not_equal(high, 1)):
+        return None
+    codes = (table @ from_rgb[:, :3].T + from_rgb[:, 3]) * 2 ** (16 - bits) + 0.5
+    if not (abs(table - 0.5).max() < 0.5 + 1e-6 and codes.min() >= 0 and codes.max() < 2**16):
+        return None
+    size, padded = len(table), np.pad(np.moveaxis(codes.astype(np.uint16), -1, 0), [(0, 0), *[(0, 1)] * 3])
+    folded = _aligned(48 * size**3).view(np.uint16).reshape(3, size, size, size, 2, 2, 2)
+    for b, g, r in np.ndindex(2, 2, 2):
+        folded[..., b, g, r] = padded[:, b : b + size, g : g + size, r : r + size]
+    return folded.ctypes.data_as(ctypes.c_void_p)
 
 
 def _describe_stage(stage: BoundedTable, packed: np.ndarray) -> abi.Stage:

@@ -160,6 +160,15 @@ def resampled(plane, source, shape, target, luma_shape):
     return np.floor(plane + 0.5)
 
 
+def assert_graded(out, planes, source, target, stages, tetrahedral=False, strength=1.0):
+    for c, result in enumerate(out):
+        codes = np.stack([resampled(plane, source, result.shape, target, out[0].shape) for plane in planes], axis=-1)
+        rgb = codes @ source.to_rgb[:, :3].T + source.to_rgb[:, 3]
+        rgb = expected_rgb(stages, rgb, tetrahedral, strength).clip(0, 1)
+        expected = (rgb - target.to_rgb[:, 3]) @ np.linalg.inv(target.to_rgb[:, :3])[c]
+        np.testing.assert_allclose(result, expected.clip(0, 2**target.bits - 1), atol=0.55, rtol=0)
+
+
 @pytest.mark.parametrize("subsampling", SUBSAMPLINGS)
 @given(
     shape=st.sampled_from([(1, 1), (2, 2), (3, 5), (1, 130), (8, 258), (7, 257)]),
@@ -172,11 +181,36 @@ def test_yuv(subsampling, shape, out_subsampling, source, target, seed):
     stages = [Stage(grade(seed=seed))]
     planes, out = noise_planes(shape, subsampling, source.bits, seed), noise_planes(shape, out_subsampling, target.bits)
     Lookup(stages).yuv(planes, out, source, target)
-    for c, result in enumerate(out):
-        codes = np.stack([resampled(plane, source, result.shape, target, shape) for plane in planes], axis=-1)
-        rgb = expected_rgb(stages, codes @ source.to_rgb[:, :3].T + source.to_rgb[:, 3]).clip(0, 1)
-        expected = (rgb - target.to_rgb[:, 3]) @ np.linalg.inv(target.to_rgb[:, :3])[c]
-        np.testing.assert_allclose(result, expected.clip(0, 2**target.bits - 1), atol=0.55, rtol=0)
+    assert_graded(out, planes, source, target, stages)
+
+
+@given(
+    subsampling=st.sampled_from(SUBSAMPLINGS),
+    source=formats,
+    target=formats.filter(lambda form: 8 < form.bits <= frames.FOLD_BITS),
+    size=st.sampled_from([2, 5, 33]),
+    shaped=st.booleans(),
+    tetrahedral=st.booleans(),
+    seed=seeds,
+)
+def test_a_cube_that_needs_no_clipping_is_folded(subsampling, source, target, size, shaped, tetrahedral, seed):
+    shaper = Stage(np.linspace(0, 1, 9)[:, None] ** [1.5, 1, 2], (-0.2, 0, 0), (1, 1, 2))
+    stages = [shaper] * shaped + [Stage(grade(size, seed).clip(0, 1))]
+    planes, out = (noise_planes((5, 301), subsampling, form.bits, seed) for form in (source, target))
+    lookup = Lookup(stages, tetrahedral=tetrahedral)
+    lookup.yuv(planes, out, source, target)
+    assert lookup._last_folded[1] is not None
+    assert_graded(out, planes, source, target, stages, tetrahedral)
+
+
+@pytest.mark.parametrize(("low", "high", "strength"), [(0, 1, 1.0), (0.1, 1, 1.0), (0, 2, 1.0), (0, 1, 0.5)])
+def test_one_lookup_serves_changing_formats_with_any_domain_and_strength(low, high, strength):
+    stages, planes = [Stage(grade().clip(0, 1), low, high)], noise_planes((4, 50), (2, 2), 10)
+    lookup = Lookup(stages, strength=strength)
+    for target in yuv_format(10), yuv_format(8), yuv_format(10, red=0.299), yuv_format(16):
+        out = noise_planes((4, 50), (2, 2), target.bits)
+        lookup.yuv(planes, out, yuv_format(10), target)
+        assert_graded(out, planes, yuv_format(10), target, stages, strength=strength)
 
 
 @pytest.mark.parametrize("bits", [8, 10])

@@ -59,7 +59,7 @@ def _rgb_job(name: str, frame: np.ndarray, lut: LUT, cube_file: Path, threads: i
         contenders["OpenColorIO"] = _opencolorio(pixels, cube_file, interpolation, depth, threads)
     if pixel_format:
         source = av.VideoFrame(frame.shape[1], frame.shape[0], pixel_format)
-        for plane, channel in zip(_views(source, dtype), (1, 2, 0), strict=True):
+        for plane, channel in zip(plane_views(source, dtype), (1, 2, 0), strict=True):
             plane[...] = pixels[..., channel]
         graded = _ffmpeg(source, cube_file, interpolation, None, dtype, threads)
         contenders[f"ffmpeg lut3d, {pixel_format}"] = lambda: _Later(_gbr_to_rgb, graded())
@@ -70,7 +70,7 @@ def _rgb_job(name: str, frame: np.ndarray, lut: LUT, cube_file: Path, threads: i
 def _yuv_job(name: str, frame: np.ndarray, lut: LUT, cube_file: Path, threads: int) -> Job:
     bits, dtype = (8, "uint8") if name == "yuv420p" else (10, "uint16")
     source = av.VideoFrame.from_ndarray(to_dtype(frame, np.dtype("uint16")), "rgb48le").reformat(format=name)
-    planes, form = _views(source, dtype), YUVFormat(to_rgb_affine(BT601, False, bits), bits)
+    planes, form = plane_views(source, dtype), YUVFormat(to_rgb_affine(BT601, False, bits), bits)
     lookup = Lookup(lut.stages)
     steady, unbaked = ([plane.copy() for plane in planes] for _ in range(2))
 
@@ -140,7 +140,7 @@ def _opencolorio(
     return lambda: (grade(), out)[1]
 
 
-def _views(frame: Any, dtype: str) -> list[np.ndarray]:
+def plane_views(frame: Any, dtype: str) -> list[np.ndarray]:
     return [np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width] for plane in frame.planes]
 
 
@@ -158,6 +158,6 @@ def _ffmpeg(
 
     def grade() -> list[np.ndarray]:
         graph.vpush(source)
-        return _views(graph.vpull(), dtype)
+        return plane_views(graph.vpull(), dtype)
 
     return grade

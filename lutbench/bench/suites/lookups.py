@@ -19,7 +19,7 @@ SIZES = {
     "5K": (5120, 2880),
     "8K": (7680, 4320),
 }
-ARRAY_JOBS = ("uint8", "uint16", "half", "float", "tetrahedral", "yuv420p", "yuv420p10le")
+ARRAY_JOBS = ("uint8", "uint16", "half", "float", "tetrahedral", "yuv420p", "yuv420p10le", "yuv422p10le", "hlg")
 TENSOR_JOBS = ("3d", "3d-half", "3d-uint8", "3d-backward", "4d", "4d-backward", "curves")
 # The slowest peers take seconds a frame; repeating them adds little.
 PATIENCE = 3.0
@@ -31,12 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--frames", nargs="+", choices=["natural", "dark", "noise"], default=["natural"])
     parser.add_argument("--image", type=Path, help="the natural frame (default: four photos, with grain)")
     parser.add_argument("--lut", type=Path, help="a LUT file (default: a synthetic grade)")
+    parser.add_argument("--ffmpeg", default="ffmpeg", help="the peer of the job hlg: a build that has zscale")
     parser.add_argument("--device", default="cpu", help="for the torch jobs (default: cpu)")
 
 
 def run(options: argparse.Namespace) -> Iterator[Comparison]:
     from lutbench import native
-    from lutbench.bench.lookups import arrays, samples
+    from lutbench.bench.lookups import arrays, samples, tone_mapping
 
     on_cpu = options.device == "cpu"
     jobs = options.jobs or (ARRAY_JOBS if on_cpu and native.available() else ()) + TENSOR_JOBS
@@ -47,7 +48,9 @@ def run(options: argparse.Namespace) -> Iterator[Comparison]:
     for size, content in itertools.product(SIZES if "all" in options.sizes else options.sizes, options.frames):
         frame = samples.frame(content, *SIZES[size], options.image)
         for name in jobs:
-            if name in ARRAY_JOBS:
+            if name == "hlg":
+                job = tone_mapping.job(frame, options.ffmpeg, options.scratch, options.threads)
+            elif name in ARRAY_JOBS:
                 job = arrays.job(name, frame, lut, options.scratch / "grade.cube", options.threads)
             else:
                 from lutbench.bench.lookups import tensors
