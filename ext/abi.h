@@ -2,7 +2,11 @@
 #pragma once
 #include <cstdint>
 
+#ifdef _WIN32
+#define EXPORT extern "C" __declspec(dllexport)
+#else
 #define EXPORT extern "C" __attribute__((visibility("default")))
+#endif
 
 constexpr int ABI_VERSION = 2;
 

@@ -1,6 +1,8 @@
 // Threads and memory.
 #pragma once
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 #include <algorithm>
 #include <atomic>

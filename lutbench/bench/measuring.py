@@ -15,11 +15,14 @@ from lutbench.errors import LutbenchError
 
 # A child's peak memory starts at its parent's, so a bare interpreter starts the command, not this process.
 _LAUNCHER = """
-import os, sys, time
-start = time.perf_counter()
-child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
-_, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+import subprocess, sys, time
+start, peak = time.perf_counter(), 0
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+seconds = time.perf_counter() - start
+if sys.platform != "win32":
+    import resource
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(seconds, peak)
 sys.exit(status != 0)
 """
 
@@ -49,7 +52,7 @@ def run_process(process: Process) -> Run:
     if done.returncode:
         raise LutbenchError(f"`{' '.join(command)}` failed: {done.stderr.strip()[-500:]}")
     seconds, peak = done.stdout.split()
-    return Run(float(seconds), int(peak))
+    return Run(float(seconds), int(peak) or None)
 
 
 def run_call(call: Callable[[], Any], synchronize: Callable[[], Any] | None, first: bool) -> Run:
@@ -72,7 +75,7 @@ def _watch_gpu(torch: Any) -> Callable[[], int | None]:
 
 
 def _watch_resident(trim: bool) -> Callable[[], int | None]:
-    if trim:
+    if trim and sys.platform == "linux":
         # Freed memory that glibc keeps would hide what the call needs.
         with contextlib.suppress(AttributeError):
             ctypes.CDLL(None).malloc_trim(0)

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import logging
 import os
+import sys
 from pathlib import Path
 
 from lutbench.errors import LutbenchError, unknown
@@ -13,6 +14,7 @@ log = logging.getLogger(__name__)
 
 INSTRUCTION_SETS = ("portable", "avx2", "avx512")
 FALLBACK = "torch"
+_COMPILERS = {"win32": "MinGW-w64, with its c++ on PATH,", "darwin": "Apple's Clang (`xcode-select --install`)"}
 
 
 def backend() -> str:
@@ -102,7 +104,8 @@ def _choose(wanted: str) -> str:
     if not usable:
         log.warning(
             "lutbench: the compiled kernels are not built, so lookups run on torch and NumPy, which is slower. "
-            "To build them, install GCC or Clang and reinstall lutbench."
+            "To build them, install %s and reinstall lutbench.",
+            _COMPILERS.get(sys.platform, "GCC or Clang"),
         )
         return FALLBACK
     return usable[-1]

@@ -31,7 +31,7 @@ def passes_check(device: torch.device) -> bool:
 
 def _find_fault(device: torch.device) -> str | None:
     if native.load("cuda") is None:
-        return "the CUDA kernels are not built. To build them, put nvcc on PATH and reinstall lutbench."
+        return "the CUDA kernels are not built. They build on Linux only: put nvcc on PATH and reinstall lutbench."
     random = functools.partial(torch.rand, generator=torch.Generator().manual_seed(0), dtype=torch.float32)
     types = {torch.float32: 1e-4, torch.bfloat16: 1e-2}
     for grid, (dtype, tolerance) in itertools.product([(9,), (3, 3, 3), (2, 3, 3, 3)], types.items()):
