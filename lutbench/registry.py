@@ -42,6 +42,11 @@ class Plugin:
         object.__setattr__(plugin, "_call", (args, kwargs))
         return plugin
 
+    @classmethod
+    def adapt(cls, name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """The plugin and arguments that a spec stands for. A kind overrides this to wrap another library's classes."""
+        return name, arguments
+
 
 P = TypeVar("P", bound=Plugin)
 

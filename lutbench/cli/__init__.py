@@ -1,12 +1,11 @@
 """The `lutbench` command. Each subcommand is a module with `main(args)`, imported only when it runs."""
 
 import importlib
-import logging
 import signal
 import sys
 from collections.abc import Sequence
 
-from lutbench.errors import LutbenchError, unknown
+from lutbench.errors import exit_status, unknown
 
 COMMANDS = {
     "enhance": "brighten a dark video, photo or folder",
@@ -41,26 +40,13 @@ def main(args: Sequence[str] | None = None) -> int:
     if args is None:
         # Being killed then cleans up as Ctrl-C does, and leaves no partial file.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-    log = logging.getLogger("lutbench")
-    handler = logging.StreamHandler()
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    log.propagate = False
-    try:
-        if command not in COMMANDS:
-            raise unknown("command", command, COMMANDS)
-        return importlib.import_module(f"lutbench.cli.{command}").main(rest) or 0
-    except BrokenPipeError:  # Whoever was reading the output, such as `head`, has had enough.
-        return 1
-    except (LutbenchError, OSError) as error:
-        log.error("lutbench: error: %s", error)
-        return 1
-    except KeyboardInterrupt:
-        log.error("lutbench: interrupted")
-        return 130
-    finally:
-        log.removeHandler(handler)
-        log.propagate = True
+    return exit_status(lambda: _run(command, rest))
+
+
+def _run(command: str, args: list[str]) -> int | None:
+    if command not in COMMANDS:
+        raise unknown("command", command, COMMANDS)
+    return importlib.import_module(f"lutbench.cli.{command}").main(args)
 
 
 def _usage() -> str:

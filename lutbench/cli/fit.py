@@ -1,10 +1,7 @@
 """`lutbench fit`: train a model from a config."""
 
-from lutbench.experiments.request import parse_request
+from lutbench.cli.settings import run_command
 
 
 def main(args: list[str]) -> None:
-    request = parse_request("fit", args)
-    from lutbench.experiments.commands import run
-
-    run("fit", request)
+    run_command("fit", args)

@@ -1,6 +1,7 @@
 """The argument parser that every command uses."""
 
 import argparse
+import re
 from typing import Any
 
 
@@ -12,6 +13,11 @@ class Parser(argparse.ArgumentParser):
         self.given: dict[argparse.Action, Any] = {}
         for name in (None, "store"):
             self.register("action", name, _StoreOnce)
+        # Before Python 3.14, argparse takes -1e-3 for an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def declared(self) -> set[str]:
+        return {option for action in self._actions for option in action.option_strings}
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         self.given = {}

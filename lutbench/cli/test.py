@@ -1,10 +1,7 @@
 """`lutbench test`: score a checkpoint on test data and write a result file."""
 
-from lutbench.experiments.request import parse_request
+from lutbench.cli.settings import run_command
 
 
 def main(args: list[str]) -> None:
-    request = parse_request("test", args)
-    from lutbench.experiments.commands import run
-
-    run("test", request)
+    run_command("test", args)

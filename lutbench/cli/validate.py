@@ -1,10 +1,7 @@
 """`lutbench validate`: score a checkpoint on validation data."""
 
-from lutbench.experiments.request import parse_request
+from lutbench.cli.settings import run_command
 
 
 def main(args: list[str]) -> None:
-    request = parse_request("validate", args)
-    from lutbench.experiments.commands import run
-
-    run("validate", request)
+    run_command("validate", args)

@@ -64,6 +64,7 @@ def _check(spec: Any, base: type[Plugin], trusted: Trusted, where: str) -> _Chec
     if isinstance(given.get("init_args"), Mapping | None):
         given |= given.pop("init_args", None) or {}
     try:
+        name, given = base.adapt(name, given)
         cls = find_class(name, base, trusted)
         expected = parameters(cls)
         for key in given.keys() - expected.keys():

@@ -5,13 +5,15 @@ from typing import Any
 from lutbench.errors import unknown
 
 PLUGIN_SECTIONS = ("model", "data")
+_SPEC_KEYS = {"class_path", "init_args", "dict_kwargs"}
 
 
 def merge(base: dict[str, Any], overlay: dict[str, Any]) -> dict[str, Any]:
     """Mappings merge at every depth, anything else replaces, and a different `class_path` starts afresh.
 
     Keys may be dotted paths. Under `model` and `data` the `init_args` level is optional, and the result
-    comes without it. Neither argument is changed.
+    comes without it. Under `trainer`, `key+` appends to a list, and settings laid over a list go to its last
+    item. Neither argument is changed.
     """
     merged = _flatten(base, "")
     for key, value in overlay.items():
@@ -19,23 +21,39 @@ def merge(base: dict[str, Any], overlay: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
+def listed(value: Any) -> list[Any]:
+    """A setting that holds none, one or several things, as a list."""
+    return [] if isinstance(value, bool | None) else list(value) if isinstance(value, list | tuple) else [value]
+
+
 def _merge(base: Any, overlay: Any, where: str) -> Any:
     if isinstance(overlay, str) and isinstance(base, dict) and ("class_path" in base or where[1:] in PLUGIN_SECTIONS):
         overlay = {"class_path": overlay}
     if not isinstance(overlay, dict):
         return overlay
+    if where.startswith(".trainer.") and base and isinstance(base, list) and "class_path" not in overlay:
+        return [*base[:-1], _merge(base[-1], overlay, where)]
     if isinstance(base, str):
         base = {"class_path": base}
+    if base is None and where == ".trainer":
+        base = {}
     if not isinstance(base, dict):
         return overlay
     if "class_path" in base and overlay.get("class_path", base["class_path"]) != base["class_path"]:
         return overlay
+    if where.startswith(".trainer.") and "class_path" in base:
+        # Lightning's loggers and callbacks keep their `init_args` level, which flags may leave out.
+        arguments = {key: value for key, value in overlay.items() if key not in _SPEC_KEYS}
+        overlay = _merge({key: overlay[key] for key in overlay.keys() & _SPEC_KEYS}, {"init_args": arguments}, "")
     merged = dict(base)
     for key, value in overlay.items():
         if value is None and key not in base and where.endswith(".losses"):
             # A misspelt ablation would otherwise train the full model under the ablation's name.
             raise unknown("loss to drop", key, base)
-        merged[key] = _merge(base.get(key), value, f"{where}.{key}")
+        if key.endswith("+") and where == ".trainer":
+            merged[key[:-1]] = [*listed(base.get(key[:-1])), *listed(value)]
+        else:
+            merged[key] = _merge(base.get(key), value, f"{where}.{key}")
     return merged
 
 

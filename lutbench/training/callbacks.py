@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any, cast
 
 import lightning as L
-from lightning.pytorch.callbacks import Checkpoint, ProgressBar
-from tqdm import tqdm
+import torch
+from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
+from lightning.pytorch.callbacks.progress.tqdm_progress import Tqdm
 
 from lutbench.media import write_rgb
+from lutbench.metrics import Metric
 from lutbench.training.evaluation import Evaluation
 from lutbench.training.module import Diverged, LUTModule
 
@@ -23,15 +25,22 @@ class ValidateAtEnd(L.Callback):
             trainer.should_stop = True
 
 
-class KeepBestAndLast(Checkpoint):
-    """At each validation, write `last.ckpt`, and `best.ckpt` and its pictures if the first metric improved."""
+class KeepBestAndLast(ModelCheckpoint):
+    """At each validation, write `last.ckpt`, and `best.ckpt` and its pictures if `metric` improved."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    # Lightning's own state holds the folder's path, and forgets the best score when the folder moves.
+    state_key = "KeepBestAndLast"
+
+    def __init__(self, folder: Path, metric: Metric) -> None:
+        mode = "max" if metric.higher_is_better else "min"
+        super().__init__(
+            folder, "best", f"val/{metric.key}", mode=mode, save_on_train_epoch_end=False, enable_version_counter=False
+        )
+        self.folder, self.key = folder, metric.key
         self.best: dict[str, Any] = {}
-        self._saved_step = -1
 
     def setup(self, trainer: L.Trainer, pl_module: L.LightningModule, stage: str) -> None:
+        super().setup(trainer, pl_module, stage)
         self.folder = trainer.strategy.broadcast(self.folder)
 
     def state_dict(self) -> dict[str, Any]:
@@ -39,30 +48,31 @@ class KeepBestAndLast(Checkpoint):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         # A run that resumes in a new folder starts its own contest.
-        self.best = state_dict if (self.folder / "best.ckpt").is_file() else {}
+        if (self.folder / "best.ckpt").is_file() and (score := state_dict.get("scores", {}).get(self.key)) is not None:
+            self.best, self.kth_best_model_path = state_dict, self.format_checkpoint_name({})
+            self.best_k_models = {self.kth_best_model_path: torch.tensor(score)}
 
     def on_validation_end(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        if trainer.sanity_checking or trainer.state.fn != "fit":
-            return
-        evaluation = cast(LUTModule, pl_module).validation
-        metric, scores = evaluation.scorer.metrics[0], evaluation.scores()
-        score, record = scores[metric.key], self.best.get("scores", {}).get(metric.key)
-        if score is not None and (record is None or (score > record) == metric.higher_is_better):
-            self.best = {"step": trainer.global_step, "scores": scores, "input": evaluation.input_scores()}
-            self._save(trainer, "best.ckpt")
-            if trainer.is_global_zero:
-                write_pictures(evaluation, self.folder / "pictures" / "validation")
-        self._save(trainer, "last.ckpt")
+        if not self._should_skip_saving_checkpoint(trainer):
+            if self.monitor in trainer.callback_metrics:
+                super().on_validation_end(trainer, pl_module)
+            # Lightning's `save_last` writes only when the best is written.
+            self._save_checkpoint(trainer, str(self.folder / "last.ckpt"))
 
     def on_train_end(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        if self._saved_step != trainer.global_step:
-            self._save(trainer, "last.ckpt")
+        if self._last_global_step_saved != trainer.global_step:
+            self._save_checkpoint(trainer, str(self.folder / "last.ckpt"))
 
-    def _save(self, trainer: L.Trainer, name: str) -> None:
-        if not all(parameter.isfinite().all() for parameter in trainer.lightning_module.parameters()):
+    def _save_checkpoint(self, trainer: L.Trainer, filepath: str) -> None:
+        model = cast(LUTModule, trainer.lightning_module)
+        if not all(parameter.isfinite().all() for parameter in model.parameters()):
             raise Diverged(f"the weights are not finite at step {trainer.global_step}")
-        trainer.save_checkpoint(self.folder / name, weights_only=False)
-        self._saved_step = trainer.global_step
+        if Path(filepath).name == "best.ckpt":
+            scored = model.validation
+            self.best = {"step": trainer.global_step, "scores": scored.scores(), "input": scored.input_scores()}
+            if trainer.is_global_zero:
+                write_pictures(scored, self.folder / "pictures" / "validation")
+        super()._save_checkpoint(trainer, filepath)
 
 
 def write_pictures(evaluation: Evaluation, folder: Path) -> list[Path]:
@@ -73,64 +83,37 @@ def write_pictures(evaluation: Evaluation, folder: Path) -> list[Path]:
     return paths
 
 
-class StepProgress(ProgressBar):
-    """One bar over the whole run, with the loss and the latest validation scores."""
+class StepProgress(TQDMProgressBar):
+    """Lightning's bar, but one for the whole run and on stderr: an epoch may be a few steps, and stdout has results."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._enabled = True
-        self._bar: tqdm[Any] | None = None
+    def init_train_tqdm(self) -> Tqdm:
+        steps = self.trainer.estimated_stepping_batches
+        return self._bar("training", unit="step", total=steps if steps > 0 else None, initial=self.trainer.global_step)
 
-    def disable(self) -> None:
-        self._enabled = False
+    def init_validation_tqdm(self) -> Tqdm:
+        return Tqdm(disable=True) if self.trainer.state.fn == "fit" else self._bar("validating", unit="clip")
 
-    def enable(self) -> None:
-        self._enabled = True
+    def init_test_tqdm(self) -> Tqdm:
+        return self._bar("testing", unit="clip")
 
-    def on_train_start(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        steps = trainer.estimated_stepping_batches
-        self._open("training", "step", steps if steps > 0 else None, trainer.global_step)
+    def on_train_epoch_start(self, *_: Any) -> None:
+        pass
 
-    def on_train_batch_end(self, trainer: L.Trainer, *_: Any) -> None:
-        assert self._bar is not None
-        shown = {
-            key: value for key, value in trainer.callback_metrics.items() if key.startswith(("loss/total", "val/"))
-        }
-        self._bar.set_postfix(
-            {key.replace("/total", ""): f"{value:.4g}" for key, value in shown.items()}, refresh=False
-        )
-        self._bar.update(trainer.global_step - self._bar.n)
+    on_train_epoch_end = on_train_epoch_start
 
-    def on_validation_start(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        if trainer.state.fn != "fit":
-            self._open("validating", "clip", trainer.num_val_batches[0])
+    def on_train_batch_end(self, trainer: L.Trainer, pl_module: L.LightningModule, *_: Any) -> None:
+        self.train_progress_bar.set_postfix(self.get_metrics(trainer, pl_module), refresh=False)
+        self.train_progress_bar.update(trainer.global_step - self.train_progress_bar.n)
 
-    def on_test_start(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        self._open("testing", "clip", trainer.num_test_batches[0])
+    def on_exception(self, *_: Any) -> None:
+        if self._train_progress_bar is not None:
+            self._train_progress_bar.close()
 
-    def on_validation_batch_end(self, trainer: L.Trainer, *_: Any) -> None:
-        if self._bar is not None and trainer.state.fn != "fit":
-            self._bar.update()
+    def get_metrics(self, trainer: L.Trainer, pl_module: L.LightningModule) -> dict[str, Any]:
+        shown = (item for item in trainer.callback_metrics.items() if item[0].startswith(("loss/total", "val/")))
+        return {key.removesuffix("/total"): f"{value:.4g}" for key, value in shown}
 
-    def on_test_batch_end(self, trainer: L.Trainer, *_: Any) -> None:
-        self.on_validation_batch_end(trainer)
-
-    def teardown(self, *_: Any, **__: Any) -> None:
-        if self._bar is not None:
-            self._bar.close()
-            self._bar = None
-
-    on_exception = teardown
-
-    def _open(self, title: str, unit: str, total: float | None, done: int = 0) -> None:
+    def _bar(self, title: str, **options: Any) -> Tqdm:
         # A log file gets a line now and then, not ten a second.
-        interval = 0.2 if sys.stderr.isatty() else 15
-        self._bar = tqdm(
-            desc=title,
-            unit=unit,
-            total=total,
-            initial=done,
-            mininterval=interval,
-            maxinterval=interval + 10,
-            disable=not self._enabled,
-        )
+        pause = 0.2 if sys.stderr.isatty() else 15
+        return Tqdm(desc=title, mininterval=pause, maxinterval=pause + 10, disable=self.is_disabled, **options)
