@@ -26,7 +26,8 @@ def main(args: list[str]) -> None:
     parser.add_argument(
         "--metrics",
         help="comma-separated: psnr, ssim, lpips, ciede2000, niqe, niqe_fitted, brisque, flicker, mabd, "
-        "warping_error, warped_lpips_5, warped_lpips_35, or any from `lutbench plugins` "
+        "warping_error, warped_lpips_5, warped_lpips_35, any from `lutbench plugins`, or a class of "
+        "torchmetrics.image "
         "(default: those that the inputs allow and that need no download)",
     )
     parser.add_argument("--frames", action="store_true", help="a folder's images are the frames of one clip")
@@ -61,12 +62,13 @@ def _score(options: argparse.Namespace) -> None:
     names = (options.metrics or "").replace(",", " ").split()
     choices = find_metrics(names or _default_metrics(options, moving=not all(c.is_still for c in clips)))
     for cls, _ in choices:
-        for need in cls.needs:
-            if getattr(options, need) is None:
-                raise LutbenchError(f"{cls.__name__} needs --{need}")
+        _check_needs(cls.__name__, cls.needs, options)
     if options.niqe_model and (FittedNIQE, {}) not in choices:
         raise LutbenchError("--niqe_model is for the metric niqe_fitted: add it to --metrics")
     scorer = Scorer(cls(options.niqe_model) if cls is FittedNIQE else cls(**kwargs) for cls, kwargs in choices)
+    # A class's needs are checked before its download; those that depend on its arguments only now.
+    for metric in scorer.metrics:
+        _check_needs(metric.key, metric.needs, options)
 
     device = pick_device(options.device or "auto")
     style = options.style and as_tensor(read_rgb(options.style)).to(device)
@@ -85,6 +87,12 @@ def _score(options: argparse.Namespace) -> None:
         for remark in caveats(metric.key, scores):
             log.warning("%s: %s", metric.key, remark)
     print(json.dumps(summarise(scores)))
+
+
+def _check_needs(name: str, needs: Iterable[str], options: argparse.Namespace) -> None:
+    for need in needs:
+        if getattr(options, need) is None:
+            raise LutbenchError(f"{name} needs --{need}")
 
 
 def _default_metrics(options: argparse.Namespace, moving: bool) -> list[str]:

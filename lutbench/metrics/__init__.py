@@ -1,13 +1,14 @@
 """Metrics: the base class, the scorer that runs them, and the built-ins."""
 
-from lutbench.metrics.base import Metric, NotAvailable, Window
+from lutbench.metrics.base import Metric, NotAvailable, Score, Window
 from lutbench.metrics.brightness import MABD, Flicker
 from lutbench.metrics.brisque import BRISQUE
 from lutbench.metrics.fidelity import CIEDE2000, PSNR, SSIM
 from lutbench.metrics.lpips import LPIPS
 from lutbench.metrics.niqe import NIQE, FittedNIQE
 from lutbench.metrics.report import format_scores
-from lutbench.metrics.scorer import ClipScores, Score, Scorer, summarise
+from lutbench.metrics.scorer import ClipScores, Scorer, summarise
+from lutbench.metrics.torch_metric import TorchMetric
 from lutbench.metrics.warped import WarpedLPIPS, WarpingError
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "NotAvailable",
     "Score",
     "Scorer",
+    "TorchMetric",
     "WarpedLPIPS",
     "WarpingError",
     "Window",

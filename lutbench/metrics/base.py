@@ -1,8 +1,11 @@
 """What a metric is given, and what it must provide."""
 
+import copy
+import math
+import warnings
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -27,26 +30,56 @@ class Window:
     source: Tensor | None = None
     style: Tensor | None = None
 
-    def get(self, field: str) -> Tensor:
+    def get(self, name: str) -> Tensor:
         """A field that must be present."""
-        frames = getattr(self, field)
+        frames = getattr(self, name)
         if frames is None:
-            raise NotAvailable(f"needs a {field}")
+            raise NotAvailable(f"needs a {name}")
         return frames
+
+    def check(self, clip: str) -> None:
+        """Refuse frames that do not belong together."""
+        output = self.output
+        if output.ndim != 4 or output.shape[1] != 3 or not output.is_floating_point():
+            raise LutbenchError(f"{clip}: expected (T, 3, H, W) floats, got {tuple(output.shape)} {output.dtype}")
+        for role, other in {"reference": self.reference, "source": self.source}.items():
+            if other is not None and len(other) != len(output):
+                raise LutbenchError(f"{clip}: the output has {len(output)} frames, the {role} {len(other)}")
+            if other is not None and other.shape != output.shape:
+                raise LutbenchError(f"{clip}: the output is {size_of(output)}, the {role} {size_of(other)}")
+
+    @property
+    def is_finite(self) -> bool:
+        return bool(self.output.sum(dtype=torch.float32).isfinite())
 
     @cached_property
     def in_bytes(self) -> "Window":
         """The window with output and reference as an 8-bit file would hold them, as uint8."""
-        return self._converted(to_bytes)
+        return self.converted(to_bytes)
 
     @cached_property
     def rounded(self) -> "Window":
         """The same values as floats in [0, 1]."""
-        return self.in_bytes._converted(lambda frames: frames.float().div_(255))
+        return self.in_bytes.converted(lambda frames: frames.float().div_(255))
 
-    def _converted(self, convert: Callable[[Tensor], Tensor]) -> "Window":
+    def converted(self, convert: Callable[[Tensor], Tensor]) -> "Window":
+        """The window with `convert` applied to its output and reference."""
         reference = None if self.reference is None else convert(self.reference)
         return Window(convert(self.output), reference, self.source, self.style)
+
+
+@dataclass(frozen=True)
+class Score:
+    """One metric on one clip: a value and its weight in the overall mean, or None and the reason."""
+
+    value: float | None
+    weight: float = 0
+    reason: str | None = None
+    details: dict[str, float] = field(default_factory=dict)
+
+
+def size_of(frames: Tensor) -> str:
+    return f"{frames.shape[-1]}x{frames.shape[-2]}"
 
 
 def to_bytes(frames: Tensor) -> Tensor:
@@ -64,6 +97,7 @@ class Metric(torchmetrics.Metric, Plugin):
     """A score for one clip: the mean of whatever `measure` returns, window after window.
 
     A subclass sets `key` and `higher_is_better`, and defines `measure`. `reset` is called between clips.
+    Each is also an ordinary torchmetrics metric: see `update`.
     """
 
     kind = "metrics"
@@ -83,27 +117,35 @@ class Metric(torchmetrics.Metric, Plugin):
     #: The variant in a few words. Results whose definitions differ never share a leaderboard column.
     definition: str = ""
 
-    total: Tensor
-    count: Tensor
+    #: The sum and the number of the values measured on the current clip.
+    total: float = 0
+    count: int = 0
+    _reason: str | None = None
 
     def __init__(self) -> None:
-        # Each process scores whole clips, and the scores are gathered afterwards.
-        super().__init__(sync_on_compute=False)
-        self.add_state("total", torch.tensor(0.0, dtype=torch.float64), dist_reduce_fx="sum")
-        self.add_state("count", torch.tensor(0), dist_reduce_fx="sum")
+        super().__init__()
+        # MetricCollection merges metrics whose states have equal names and values, so each class has its own name.
+        self._sums = f"{type(self).__name__}_sums"
+        self.add_state(self._sums, torch.zeros(2, dtype=torch.float64), dist_reduce_fx="sum")
+
+    def __init_subclass__(cls) -> None:
+        for name in {"update", "compute"}.intersection(vars(cls)):
+            raise TypeError(
+                f"{cls.__name__} overrides {name}: define measure, and finish for a score other than the mean"
+            )
+
+    @classmethod
+    def adapt(cls, name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        if name.startswith("torchmetrics."):
+            return "TorchMetric", {"name": name.rpartition(".")[2], "arguments": arguments}
+        return name, arguments
 
     @abstractmethod
     def measure(self, window: Window) -> Tensor:
         """One value per frame, `(T,)`, or fewer. Raise `NotAvailable` if the clip cannot be scored."""
 
-    def update(self, window: Window) -> None:
-        for field in self.needs:
-            window.get(field)
-        values = self.measure(window.in_bytes if self.takes_bytes else window.rounded)
-        self.total += values.to(self.total).sum()
-        self.count += values.numel()
-
-    def compute(self) -> Tensor:
+    def finish(self) -> float:
+        """The score of the clip that has been measured."""
         if self.count == 0:
             raise NotAvailable("no frame could be measured")
         return self.total / self.count
@@ -111,3 +153,75 @@ class Metric(torchmetrics.Metric, Plugin):
     def details(self) -> dict[str, float]:
         """Figures to record beside the clip's score, such as the share of pixels that a mask kept."""
         return {}
+
+    def reset(self) -> None:
+        super().reset()
+        self.total, self.count, self._reason = 0, 0, None
+
+    @torch.no_grad()
+    def add(self, window: Window) -> None:
+        """Measure the next frames of the current clip."""
+        if self._reason is not None:
+            return
+        try:
+            for name in self.needs:
+                window.get(name)
+            with torch.autocast(window.output.device.type, enabled=False):
+                values = self.measure(window.in_bytes if self.takes_bytes else window.rounded)
+        except NotAvailable as why:
+            self._reason = str(why)
+        else:
+            self.total += float(values.cpu().double().sum())
+            self.count += values.numel()
+
+    def clip_score(self) -> Score:
+        """The current clip's score, or the reason that it has none."""
+        if self._reason is not None:
+            return Score(None, reason=self._reason)
+        try:
+            value = self.finish()
+        except NotAvailable as why:
+            return Score(None, reason=str(why), details=self.details())
+        if not math.isfinite(value):
+            return Score(None, reason=f"came out as {value}")
+        return Score(value, max(self.count, 1) if self.pooling == "frames" else 1, details=self.details())
+
+    def update(
+        self, preds: Tensor, target: Tensor | None = None, source: Tensor | None = None, style: Tensor | None = None
+    ) -> None:
+        """Score images `(B, 3, H, W)` or whole clips `(B, 3, T, H, W)`, as floats in [0, 1] or as uint8.
+
+        `style` is `(B, 3, H, W)`. A sample that cannot be scored is left out, with a warning.
+        """
+        given = {"output": preds, "reference": target, "source": source, "style": style}
+        for name, batch in given.items():
+            if batch is None and name in self.needs:
+                raise LutbenchError(f"{self.key} needs a {'target' if name == 'reference' else name}")
+            if batch is not None and (batch.ndim not in (4, 5) or len(batch) != len(preds)):
+                raise LutbenchError(f"{self.key}: expected {len(preds)} images or clips, got {tuple(batch.shape)}")
+        sums = getattr(self, self._sums)
+        for index in range(len(preds)):
+            frames = {name: _as_frames(batch[index]) for name, batch in given.items() if batch is not None}
+            window = Window(style=frames.pop("style", [None])[0], **frames)
+            window.check(self.key)
+            # A copy takes the reset between clips, which would clear the sums here. It shares any network.
+            clip = copy.copy(self)
+            clip.reset()
+            clip.add(window)
+            score = clip.clip_score() if window.is_finite else Score(math.nan, 1)
+            if score.value is None:
+                warnings.warn(f"{self.key} leaves out a sample: {score.reason}", stacklevel=2)
+            else:
+                sums = sums + sums.new_tensor([score.value * score.weight, score.weight])
+        setattr(self, self._sums, sums)
+
+    def compute(self) -> Tensor:
+        """The score of all that `update` has seen on every process; NaN if nothing could be scored."""
+        weighted, weight = getattr(self, self._sums)
+        return (weighted / weight).float()
+
+
+def _as_frames(sample: Tensor) -> Tensor:
+    """`(3, H, W)` or `(3, T, H, W)` to `(T, 3, H, W)` float32."""
+    frames = sample.detach()[None] if sample.ndim == 3 else sample.detach().transpose(0, 1)
+    return frames / 255 if frames.dtype == torch.uint8 else frames.float()

@@ -28,7 +28,7 @@ class _StepMetric(Metric):
         self._last = lumas[:, -1:].clone()
         return (ours - theirs).square()
 
-    def compute(self) -> Tensor:
+    def finish(self) -> float:
         if self.count == 0:
             raise NotAvailable("needs at least 2 frames")
         return self.total / self.count
@@ -46,8 +46,8 @@ class Flicker(_StepMetric):
     def change(self, steps: Tensor) -> Tensor:
         return steps.mean((2, 3))
 
-    def compute(self) -> Tensor:
-        return super().compute().sqrt()
+    def finish(self) -> float:
+        return super().finish() ** 0.5
 
 
 class MABD(_StepMetric):

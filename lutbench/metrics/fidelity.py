@@ -9,6 +9,7 @@ from torch import Tensor
 
 from lutbench.metrics.base import Metric, NotAvailable, Window
 from lutbench.metrics.luma import luma_levels
+from lutbench.ops.similarity import SIDE, SIGMA, ssim_map
 
 
 class PSNR(Metric):
@@ -50,8 +51,8 @@ class SSIM(Metric):
 
     def measure(self, window: Window) -> Tensor:
         output, reference = window.output, window.get("reference")
-        if min(output.shape[2:]) < _SIDE:
-            raise NotAvailable(f"needs frames of at least {_SIDE}x{_SIDE} pixels")
+        if min(output.shape[2:]) < SIDE:
+            raise NotAvailable(f"needs frames of at least {SIDE}x{SIDE} pixels")
         if self.grey:
             output, reference = (luma_levels(frames / 255)[:, None].byte() for frames in (output, reference))
         return torch.tensor(list(map(_frame_ssim, output.cpu().numpy(), reference.cpu().numpy())))
@@ -82,14 +83,13 @@ def _colour_difference(x: np.ndarray, y: np.ndarray) -> float:
 
 
 _COLOUR_PIXELS = 1 << 14
-_SIDE = 11
 _STRIP_PIXELS = 1 << 17
 
 
 def _frame_ssim(x: np.ndarray, y: np.ndarray) -> np.float64:
     """SSIM of two `(C, H, W)` uint8 frames, a strip at a time so that the intermediates stay in cache."""
     channels, height, width = x.shape
-    margin = _SIDE - 1
+    margin = SIDE - 1
     rows = max(_STRIP_PIXELS // width, 4 * margin)
     strips = [np.s_[c, top : top + rows + margin] for c in range(channels) for top in range(0, height - margin, rows)]
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
@@ -100,20 +100,13 @@ def _frame_ssim(x: np.ndarray, y: np.ndarray) -> np.float64:
 def _strip_total(x: np.ndarray, y: np.ndarray) -> float:
     import cv2
 
-    def blur(plane: np.ndarray) -> np.ndarray:
-        return cv2.GaussianBlur(plane, (_SIDE, _SIDE), 1.5)[_SIDE // 2 : -(_SIDE // 2)]
-
-    # In terms of s = x + y and d = x - y, each of SSIM's two factors is (S - D + 2C) / (S + D + 2C).
-    # That takes four blurs in place of five, and centring s keeps float32 as good as float64.
-    s, d = np.add(x, y, dtype=np.float32), np.subtract(x, y, dtype=np.float32)
-    centre = np.float32(s[::8, ::8].mean())
-    s -= centre
-    mean_s, mean_d = blur(s), blur(d)
-    mean_d *= mean_d
-    variance_s = blur(s * s) - mean_s * mean_s + np.float32(2 * (0.03 * 255) ** 2)
-    variance_d = blur(d * d) - mean_d
-    mean_s += centre
-    mean_s = mean_s * mean_s + np.float32(2 * (0.01 * 255) ** 2)
-    similarity = (mean_s - mean_d) * (variance_s - variance_d)
-    similarity /= (mean_s + mean_d) * (variance_s + variance_d)
-    return float(similarity[:, _SIDE // 2 : -(_SIDE // 2)].sum(axis=1).sum(dtype=np.float64))
+    edge = SIDE // 2
+    sums, differences = np.add(x, y, dtype=np.float32), np.subtract(x, y, dtype=np.float32)
+    similarity = ssim_map(
+        sums,
+        differences,
+        lambda plane: cv2.GaussianBlur(plane, (SIDE, SIDE), SIGMA)[edge:-edge],
+        peak=255,
+        centre=float(sums[::8, ::8].mean()),
+    )
+    return float(similarity[:, edge:-edge].sum(axis=1).sum(dtype=np.float64))

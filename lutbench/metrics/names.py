@@ -7,6 +7,7 @@ from typing import Any
 from lutbench import registry
 from lutbench.errors import LutbenchError, unknown
 from lutbench.metrics.base import Metric
+from lutbench.metrics.torch_metric import TorchMetric, image_metrics
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +28,10 @@ def _find(name: str) -> Choice:
     wanted = name.lower().replace("-", "_")
     entries = registry.entries("metrics")
     for entry in entries:
-        if entry.name.lower() == wanted.replace("_", ""):
+        if entry.name.lower() == wanted.replace("_", "") and entry.name != "TorchMetric":
             return registry.find("metrics", entry.name).load(Metric), {}
+    if (short := name.rpartition(".")[2]) in image_metrics():
+        return TorchMetric, {"name": short}
     known = []
     for key, choice in _keys(entries):
         if key.lower() == wanted:
@@ -44,6 +47,7 @@ def _keys(entries: list[registry.Entry]) -> Iterator[tuple[str, Choice]]:
         except LutbenchError as error:
             log.warning("%s", error)
             continue
-        yield getattr(cls, "key", entry.name), (cls, {})
+        if cls is not TorchMetric:
+            yield getattr(cls, "key", entry.name), (cls, {})
         for key, arguments in cls.variants.items():
             yield key, (cls, arguments)

@@ -124,7 +124,7 @@ class BlindMetric(Metric):
         self.flat_frames += int(scores.isnan().sum())
         return scores[~scores.isnan()]
 
-    def compute(self) -> Tensor:
+    def finish(self) -> float:
         if self.count == 0:
             raise NotAvailable("the picture is flat")
         return self.total / self.count

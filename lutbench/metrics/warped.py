@@ -58,7 +58,7 @@ class WarpedMetric(Metric):
             self._frames += 1
         return torch.tensor(values, dtype=torch.float64)
 
-    def compute(self) -> Tensor:
+    def finish(self) -> float:
         if not self._shares:
             raise NotAvailable(f"a gap of {self.gap} needs {self.gap + 1} frames; the clip has {self._frames}")
         if (share := self.details()["share_kept"]) < LEAST_SHARE:
@@ -68,7 +68,7 @@ class WarpedMetric(Metric):
     def details(self) -> dict[str, float]:
         if not self._shares:
             return {}
-        return {"share_kept": sum(self._shares) / len(self._shares), "pairs": int(self.count)}
+        return {"share_kept": sum(self._shares) / len(self._shares), "pairs": self.count}
 
     def reset(self) -> None:
         super().reset()

@@ -1,5 +1,6 @@
 """Contracts of datasets and metrics."""
 
+import copy
 import hashlib
 import math
 import pickle
@@ -81,6 +82,8 @@ def check_metric(metric: "Metric", frames: int = 3, size: tuple[int, int] = (45,
         require(isinstance(key, str) and key and key == key.lower(), "it must set key, in lower case")
         require(isinstance(metric.higher_is_better, bool), "it must set higher_is_better")
         require(set(metric.needs) <= {"reference", "source", "style"}, "needs may hold reference, source and style")
+        require(isinstance(metric.takes_bytes, bool), "takes_bytes must be True or False")
+        require(metric.pooling in ("frames", "clips"), 'pooling must be "frames" or "clips"')
         module = rebuilt(metric)
         reference = sample_clips(1, frames, size)[0].transpose(0, 1)
         flicker = 1 - 0.2 * (torch.arange(frames) % 2).view(-1, 1, 1, 1)
@@ -97,11 +100,31 @@ def check_metric(metric: "Metric", frames: int = 3, size: tuple[int, int] = (45,
                 again.value or 0, score.value or 0, rel_tol=1e-3, abs_tol=1e-6
             )
             require(same, f"it gives {again.value} after {score.value}: does reset clear all of its state?")
+        with trying("as a torchmetrics metric, on a batch of two clips"):
+            ours, theirs = (torch.stack([clip.transpose(0, 1)] * 2) for clip in (output, reference))
+            pooled = float(module(ours, theirs, theirs / 2, theirs[:, :, 0].flip(1)))
+            require(math.isclose(pooled, score.value or 0, rel_tol=1e-3, abs_tol=1e-6), f"it gives {pooled}")
+        if metric.takes_bytes:
+            with trying("with takes_bytes"):
+                _check_bytes(module, output, reference, score.value or 0)
         if "reference" in metric.needs:
             with trying("on a perfect output"):
                 best, worse = _score(module, reference, reference, frames).value, score.value or 0
                 right = best is not None and (best == worse or (best > worse) == metric.higher_is_better)
                 require(right, f"it gives {best}, against {worse} for a noisy one: is higher_is_better right?")
+
+
+def _check_bytes(metric: "Metric", output: Tensor, reference: Tensor, value: float) -> None:
+    """uint8 wraps around without a word, so the same levels as wider integers must score the same."""
+    wide = copy.copy(metric)
+    measure = wide.measure
+    wide.measure = lambda window: measure(window.converted(Tensor.int))  # type: ignore[method-assign]
+    try:
+        widened = _score(wide, output, reference, len(output)).value
+    except Exception:  # A library that takes only uint8 does its own widening.
+        return
+    same = widened is not None and math.isclose(widened, value, rel_tol=1e-3, abs_tol=1e-6)
+    require(same, f"it gives {value} on uint8 and {widened} on int32: does a difference wrap around?")
 
 
 def _score(metric: "Metric", output: Tensor, reference: Tensor, window: int) -> "Score":
