@@ -3,8 +3,11 @@
 import hashlib
 import logging
 import os
+import re
 import shutil
 import sys
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +17,8 @@ from lutbench.files import atomic_output
 log = logging.getLogger(__name__)
 
 FOLDER_VARIABLE = "LUTBENCH_ASSETS"
+_LARGE = 2**23  # bytes; a smaller file is checked in a few milliseconds
+_TRUSTED_FOR = 24 * 3600  # seconds; a failing disk changes a file and leaves its dates alone
 
 
 class NotDownloaded(LutbenchError):
@@ -79,8 +84,15 @@ class Asset:
             ) from error
 
     def _cached(self) -> Path | None:
+        cached = self._in_cache()
+        if cached is None or self._matches(cached):
+            return cached
+        log.warning("%s is damaged (the checksum differs), so %s must be downloaded again", cached, self.name)
+        return None
+
+    def _in_cache(self) -> Path | None:
         cached = cache_folder() / self.file
-        return cached if cached.is_file() and self._matches(cached) else None
+        return cached if cached.is_file() else None
 
     def _download(self) -> Path:
         import pooch
@@ -101,8 +113,7 @@ class Asset:
     def _matches(self, path: Path) -> bool:
         if self.text:
             return hashlib.sha256(path.read_bytes().replace(b"\r", b"")).hexdigest().startswith(self.sha256)
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest().startswith(self.sha256)
+        return _has_checksum(path, self.sha256)
 
 
 @dataclass(frozen=True)
@@ -111,7 +122,7 @@ class HubAsset(Asset):
 
     revision: str = "main"
 
-    def _cached(self) -> Path | None:
+    def _in_cache(self) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
 
         cached = try_to_load_from_cache(self.source, Path(self.file).name, revision=self.revision)
@@ -120,8 +131,33 @@ class HubAsset(Asset):
     def _download(self) -> Path:
         from huggingface_hub import hf_hub_download
 
-        path = Path(hf_hub_download(self.source, Path(self.file).name, revision=self.revision))
+        damaged = self._in_cache() is not None
+        path = Path(hf_hub_download(self.source, Path(self.file).name, revision=self.revision, force_download=damaged))
         return self._checked(path, f"delete {path.resolve()} and try again")
+
+    def _matches(self, path: Path) -> bool:
+        # The Hub's cache names a large file by its checksum, which serves where none is pinned.
+        blob = path.resolve().name
+        return _has_checksum(path, self.sha256 or (blob if re.fullmatch("[0-9a-f]{64}", blob) else ""))
+
+
+def _has_checksum(path: Path, start: str) -> bool:
+    """A large file is read again only if it has changed since it last passed, or that was `_TRUSTED_FOR` ago."""
+    state = path.stat()
+    # Unlike the time of modification, that of the last change cannot be set back.
+    identity = start, state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns
+    passed = cache_folder() / "checked" / hashlib.sha256(repr(identity).encode()).hexdigest()
+    with suppress(OSError):
+        if time.time() - passed.stat().st_mtime < _TRUSTED_FOR:
+            return True
+    with path.open("rb") as file:
+        if not hashlib.file_digest(file, "sha256").hexdigest().startswith(start):
+            return False
+    if state.st_size >= _LARGE:
+        with suppress(OSError):  # a cache that cannot be written only costs time
+            passed.parent.mkdir(parents=True, exist_ok=True)
+            passed.touch()
+    return True
 
 
 def cache_folder() -> Path:

@@ -2,14 +2,16 @@
 
 import functools
 import hashlib
+import os
 import threading
+import time
 from dataclasses import replace
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
 
-from lutbench.assets import ASSETS, Asset, HubAsset, cache_folder
+from lutbench.assets import ASSETS, Asset, HubAsset, NotDownloaded, cache_folder
 from lutbench.errors import LutbenchError
 
 CONTENT = b"one\ntwo\n"
@@ -93,11 +95,68 @@ def test_niqe_and_brisque_fetch_their_parameters_and_never_fall_back(cli, server
     assert "brisque  8.425" in cli(*command).out
 
 
-def test_a_hub_file_in_the_cache_needs_no_network(tmp_path, monkeypatch):
-    revision = "0" * 40
-    cached = tmp_path / "models--lab--net" / "snapshots" / revision / "weights"
-    cached.parent.mkdir(parents=True)
-    cached.write_bytes(CONTENT)
+def test_a_download_that_breaks_off_is_not_kept(server, monkeypatch):
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "copyfile", lambda _, source, to: to.write(source.read(3)))
+    with pytest.raises(NotDownloaded):
+        replace(server.table, sha256="").path()
+    assert not any((cache_folder() / "lab").iterdir())
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """Large weights in the Hub's cache, laid out as it does, and no way to download."""
+    content, revision = b"weights!" * 2**20, "0" * 40
+    checksum = hashlib.sha256(content).hexdigest()
+    blob, link = (tmp_path / "models--lab--net" / end for end in (f"blobs/{checksum}", f"snapshots/{revision}/weights"))
+    for path in blob, link:
+        path.parent.mkdir(parents=True)
+    blob.write_bytes(content)
+    link.symlink_to(blob)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("LUTBENCH_ASSETS", raising=False)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", None)
-    assert HubAsset("a net", "net/weights", "lab/net", 8, CHECKSUM, revision=revision).path() == cached
+    asset = HubAsset("a net", "net/weights", "lab/net", len(content), checksum, revision=revision)
+    return SimpleNamespace(asset=asset, link=link, content=content)
+
+
+def zero_a_part_and_keep_the_dates(path):
+    before = path.stat()
+    with path.open("r+b") as file:
+        file.seek(1_000_000)
+        file.write(bytes(200_000))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_a_hub_file_in_the_cache_needs_no_network_and_is_read_once_a_day(hub, monkeypatch):
+    reads, digest, now = [], hashlib.file_digest, time.time()
+    monkeypatch.setattr(hashlib, "file_digest", lambda *arguments: reads.append(1) or digest(*arguments))
+    assert hub.asset.path() == hub.asset.path() == hub.link
+    assert len(reads) == 1
+    monkeypatch.setattr(time, "time", lambda: now + 25 * 3600)
+    hub.asset.path()
+    assert len(reads) == 2
+
+
+@pytest.mark.parametrize("pinned", [True, False])
+def test_damaged_hub_weights_are_never_used(hub, monkeypatch, pinned):
+    asset = hub.asset if pinned else replace(hub.asset, sha256="")
+    zero_a_part_and_keep_the_dates(asset.path())
+    with pytest.raises(NotDownloaded):
+        asset.path()
+
+    def download(*_, force_download, **__):
+        if force_download:
+            hub.link.write_bytes(hub.content)
+        return hub.link
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    assert asset.path().read_bytes() == hub.content
+
+
+def test_damaged_weights_in_the_users_folder_are_named(hub, tmp_path, monkeypatch):
+    hub.asset.copy_to(tmp_path / "own")
+    monkeypatch.setenv("LUTBENCH_ASSETS", str(tmp_path / "own"))
+    zero_a_part_and_keep_the_dates(hub.asset.path())
+    with pytest.raises(LutbenchError, match="own/net/weights is not a net"):
+        hub.asset.path()

@@ -10,6 +10,7 @@ from typing import Any
 
 from lutbench import native
 from lutbench.bench.harness import Comparison
+from lutbench.files import atomic_output
 
 FORMAT_VERSION = 1
 _ROW = "  {:<44}{:>11}{:>11}{:>9}{:>10}"
@@ -48,7 +49,8 @@ def write_json(path: Path, suite: str, setup: dict[str, Any], comparisons: Seque
         for timing in c.timings
     ]
     report = {"version": FORMAT_VERSION, "suite": suite, "machine": setup, "timings": rows}
-    path.write_text(json.dumps(report, indent=1) + "\n")
+    with atomic_output(path) as partial:
+        partial.write_text(json.dumps(report, indent=1) + "\n")
 
 
 def write_plot(path: Path, title: str, comparisons: Sequence[Comparison]) -> None:
@@ -71,4 +73,5 @@ def write_plot(path: Path, title: str, comparisons: Sequence[Comparison]) -> Non
     axes.set_yticks(list(labels), list(labels.values()), fontsize=8, parse_math=False)
     shortest, longest = axes.get_xlim()
     axes.set(title=title, xlabel="best time, ms", xlim=(shortest / 2, longest * 4), ylim=(top - 0.5, -1))
-    figure.savefig(path, dpi=130)
+    with atomic_output(path) as partial:
+        figure.savefig(partial, dpi=130)

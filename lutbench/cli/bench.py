@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from lutbench import native
 from lutbench.bench import report, suites
+from lutbench.cli.parsing import Parser
 from lutbench.errors import LutbenchError
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -16,7 +17,7 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 def main(args: list[str]) -> None:
     name, rest = (args[0], args[1:]) if args and not args[0].startswith("-") else ("lookups", args)
     suite = suites.load(name)
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="lutbench bench [SUITE]",
         description=f"{__doc__} Suite `{name}`: {str(suite.__doc__).splitlines()[0]}",
         epilog=f"Suites: {', '.join(suites.names())}. `lutbench bench SUITE --help` describes one.",

@@ -1,17 +1,17 @@
 """`lutbench fetch`: download weights and metric parameters for offline use."""
 
-import argparse
 import logging
 from pathlib import Path
 
 from lutbench.assets import ASSETS, FOLDER_VARIABLE, readable_size
+from lutbench.cli.parsing import Parser
 from lutbench.errors import LutbenchError, unknown
 
 log = logging.getLogger(__name__)
 
 
 def main(args: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="lutbench fetch", description="Download files ahead of time.")
+    parser = Parser(prog="lutbench fetch", description="Download files ahead of time.")
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(ASSETS)} (default: all)")
     parser.add_argument("--to", type=Path, metavar="FOLDER", help=f"also fill a folder for {FOLDER_VARIABLE}")
     parser.add_argument("--list", action="store_true", help="show sizes, sources and what is here; no download")
