@@ -4,7 +4,7 @@ import functools
 import importlib
 import inspect
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any, ClassVar, Self, TypeVar
@@ -92,6 +92,19 @@ def _installed() -> list[Entry]:
 def entries(kind: str) -> list[Entry]:
     """Every plugin of a kind: the built-ins first, then by package and name. Names may repeat."""
     return [entry for entry in _installed() if entry.kind == kind]
+
+
+def built_ins(package: str, *kinds: str) -> Callable[[str], Any]:
+    """A package's `__getattr__`, which imports a built-in plugin only when it is asked for."""
+
+    def find_built_in(name: str) -> Any:
+        for kind in kinds if name[:1].isupper() else ():
+            for entry in entries(kind):
+                if (entry.name, entry.package) == (name, "lutbench") and entry.entry_point.module != package:
+                    return entry.entry_point.load()
+        raise AttributeError(f"module '{package}' has no attribute '{name}'")
+
+    return find_built_in
 
 
 def strays() -> list[Entry]:

@@ -1,3 +1,4 @@
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,12 +62,18 @@ def pairs(tmp_path_factory):
 
 
 @pytest.fixture
-def tiny(pairs, tmp_path):
-    """Arguments that train a very small WaveLUT on `pairs` for four steps, under `tmp_path`."""
-    return [
-        *("--config", "wavelut/demo", "--test_after_fit=false", "--data=Paired", f"--data.root={pairs}"),
-        *("--data.batch_size=2", "--data.crop=16", "--model.denoiser.width=2", "--model.prior.width=2"),
-        *("--model.generator.width=2", "--model.generator.size=5", "--model.generator.prior_size=3"),
-        *("--trainer.max_steps=4", "--trainer.val_check_interval=2", "--trainer.log_every_n_steps=1"),
-        *("--model.test_metrics=null", "--trainer.accelerator=cpu", f"--trainer.default_root_dir={tmp_path / 'runs'}"),
-    ]
+def tiny(pairs, tmp_path, tmp_path_factory):
+    """Arguments that train a very small WaveLUT on `pairs` for four steps, under `tmp_path`. Flags override them."""
+    config = {
+        "base": "wavelut/demo",
+        "name": "wavelut/demo",
+        "test_after_fit": False,
+        "data": {"class_path": "Paired", "root": str(pairs), "batch_size": 2, "crop": 16},
+        "model": {"denoiser.width": 2, "prior.width": 2, "test_metrics": None},
+        "model.generator": {"width": 2, "size": 5, "prior_size": 3},
+        "trainer": {"max_steps": 4, "val_check_interval": 2, "log_every_n_steps": 1, "accelerator": "cpu"},
+        "trainer.default_root_dir": str(tmp_path / "runs"),
+    }
+    path = tmp_path_factory.mktemp("config") / "tiny.yaml"
+    path.write_text(json.dumps(config))
+    return ["--config", str(path)]

@@ -10,11 +10,15 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.given: dict[argparse.Action, Any] = {}
+        self.given: dict[str, Any] = {}
         for name in (None, "store"):
             self.register("action", name, _StoreOnce)
         # Before Python 3.14, argparse takes -1e-3 for an option.
         self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def once(self, option: str, value: Any) -> None:
+        if self.given.setdefault(option, value) != value:
+            self.error(f"{option} is given twice, with different values: keep one")
 
     def declared(self) -> set[str]:
         return {option for action in self._actions for option in action.option_strings}
@@ -26,6 +30,6 @@ class Parser(argparse.ArgumentParser):
 
 class _StoreOnce(argparse.Action):
     def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option: str | None = None) -> None:
-        if parser.given.setdefault(self, values) != values:
-            parser.error(f"{option} is given twice, with different values: keep one")
+        if self.option_strings:
+            parser.once(self.option_strings[-1], values)
         setattr(namespace, self.dest, values)

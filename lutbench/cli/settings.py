@@ -3,12 +3,14 @@
 import argparse
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from lutbench.cli.options import add_trust
 from lutbench.cli.parsing import Parser
 from lutbench.errors import LutbenchError
 from lutbench.experiments.request import Layers, make_request
 from lutbench.spec.configs import flag_overlay, named_configs
+from lutbench.spec.yaml_files import yaml_text
 
 _EPILOG = """\
 Any setting of a config is also a flag, and flags win:
@@ -33,7 +35,7 @@ def run_command(command: str, args: Sequence[str]) -> None:
     from lutbench.experiments import commands
 
     if options.print_config:
-        print(commands.as_yaml(commands.Experiment(request).resolved), end="")
+        print(yaml_text(commands.Experiment(request).resolved), end="")
     else:
         commands.run(command, request)
 
@@ -58,10 +60,15 @@ def _parse(command: str, args: Sequence[str]) -> argparse.Namespace:
 
 
 class _Setting(argparse.Action):
-    def __call__(self, parser: object, namespace: argparse.Namespace, text: object, flag: str | None = None) -> None:
+    def __call__(self, parser: Any, namespace: argparse.Namespace, text: Any, flag: str | None = None) -> None:
         if text is None:
             raise LutbenchError(f"{flag} needs a value")
-        namespace.flags = [*namespace.flags, flag_overlay(str(flag)[2:], str(text))]
+        key = str(flag).removeprefix("--")
+        overlay = flag_overlay(key, text)
+        # Mappings merge and `key+` appends, so those can be given twice.
+        if not isinstance(overlay[key], dict) and not key.endswith("+"):
+            parser.once(f"--{key.replace('.init_args', '')}", text)
+        namespace.flags = [*namespace.flags, overlay]
 
 
 def _parser(command: str, list_configs: bool) -> Parser:

@@ -3,6 +3,7 @@
 from lutbench.data.base import Batch, Clip, Dataset, Split
 from lutbench.data.derived import ArrayFrames, DerivedFrames, ResizedFrames
 from lutbench.data.folders import clips_in, held_out, subfolder, validation_names
+from lutbench.registry import built_ins
 
 __all__ = [
     "ArrayFrames",
@@ -17,3 +18,4 @@ __all__ = [
     "subfolder",
     "validation_names",
 ]
+__getattr__ = built_ins(__name__, "datasets")

@@ -33,6 +33,9 @@ class Batch(NamedTuple):
     thumbnail: Tensor | None = None
     #: Where the crop lies in them, `(B, 4)`: top, left, bottom and right, as fractions.
     box: Tensor | None = None
+    #: For each 4x4 block, how far right and down it was in the frame before, `(B, 2, T, H / 4, W / 4)`.
+    #: NaN after a cut.
+    motion: Tensor | None = None
 
 
 class Dataset(Plugin, ABC):

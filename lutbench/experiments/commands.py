@@ -2,10 +2,8 @@
 
 import logging
 from pathlib import Path
-from typing import Any
 
 import lightning as L
-import yaml
 from lightning.pytorch.utilities import rank_zero_only
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
@@ -17,6 +15,7 @@ from lutbench.experiments.request import Request, make_request, parse_request
 from lutbench.experiments.runs import DEFAULT_ROOT, new_run_folder
 from lutbench.memory import reuse_freed_memory
 from lutbench.models import Checkpoint, read_checkpoint
+from lutbench.spec.yaml_files import yaml_text
 from lutbench.training.callbacks import KeepBestAndLast, ValidateAtEnd
 from lutbench.training.module import Diverged
 
@@ -142,9 +141,5 @@ def _open_folder(experiment: Experiment, command: str, folder: Path | None = Non
     folder = folder or new_run_folder(root, experiment.settings.name, command)
     folder.mkdir(parents=True, exist_ok=True)
     if command == "fit" or not (folder / "config.yaml").exists():
-        (folder / "config.yaml").write_text(as_yaml(experiment.resolved), "utf-8")
+        (folder / "config.yaml").write_text(yaml_text(experiment.resolved), "utf-8")
     return folder
-
-
-def as_yaml(config: dict[str, Any]) -> str:
-    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)

@@ -20,6 +20,7 @@ from lutbench.experiments.request import Request, stored_trainer
 from lutbench.ops.devices import has_bfloat16, pick_device
 from lutbench.spec.configs import CONFIG_VERSION
 from lutbench.spec.merging import listed
+from lutbench.spec.yaml_files import plain_numbers
 from lutbench.training import DataModule, LUTModule
 from lutbench.training.callbacks import StepProgress
 
@@ -42,8 +43,11 @@ class Experiment:
         automatic = {"precision": "auto"} if given.get("precision") == "auto" else {}
         settings = {key: value for key, value in config.items() if key not in ("model", "data", "ckpt_path")}
         settings["trainer"] = {key: value for key, value in given.items() if key not in automatic}
+        for section, key in ((settings, "run_dir"), (settings["trainer"], "default_root_dir")):
+            if section.get(key) is not None:
+                section[key] = str(Path(str(section[key])).expanduser())
         try:
-            self.settings = self._parser.parse_object(settings)
+            self.settings = self._parser.parse_object(plain_numbers(settings))
         except jsonargparse.ArgumentError as error:
             raise LutbenchError(str(error)) from error
         if (seed := self.settings.seed_everything) is not False:

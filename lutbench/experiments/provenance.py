@@ -8,23 +8,9 @@ import shlex
 import subprocess
 import sys
 from importlib import metadata
-from pathlib import Path, PureWindowsPath
-from typing import Any
+from pathlib import Path
 
-_OUTSIDE_PATH = re.compile(r"(--?[\w.]+=)?((?:[/~]|\.\.[/\\]|[A-Za-z]:[/\\]|\\\\).*)", re.DOTALL)
-
-
-def without_paths(value: Any) -> Any:
-    """Plain data with each path outside the working folder cut to `.../name`, so that it can be shared."""
-    if isinstance(value, dict):
-        return {key: without_paths(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [without_paths(item) for item in value]
-    if isinstance(value, str | Path):
-        match = _OUTSIDE_PATH.fullmatch(str(value))
-        # This flavour of path splits at both kinds of slash.
-        return f"{match[1] or ''}.../{PureWindowsPath(match[2]).name}" if match else str(value)
-    return value
+from lutbench.spec.sharing import without_paths
 
 
 def command_line() -> str:

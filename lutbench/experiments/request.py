@@ -46,7 +46,8 @@ def make_request(command: str, layers: Layers, trust: Sequence[str] = ()) -> Req
         if not config.get(section):
             raise LutbenchError(f"no {section} is set: give a --config that has one (see `lutbench {command} --help`)")
     sources = (layer for layer in layers if isinstance(layer, str))
-    config["name"] = str(config.get("name") or "+".join(map(_label, sources)) or "run")
+    name = "" if config.get("name") is None else str(config["name"])
+    config["name"] = name or "+".join(map(_label, sources)) or "run"
     return Request(command, config, checkpoint, trusted)
 
 

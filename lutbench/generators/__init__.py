@@ -2,5 +2,7 @@
 
 from lutbench.generators.base import Generator
 from lutbench.ops.tables import Prediction, identity_table, mix
+from lutbench.registry import built_ins
 
 __all__ = ["Generator", "Prediction", "identity_table", "mix"]
+__getattr__ = built_ins(__name__, "generators")

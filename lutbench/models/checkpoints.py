@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import zipfile
+import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +22,7 @@ from lutbench.generators import Generator
 from lutbench.interpolators import Interpolator
 from lutbench.models.network import LUTNetwork
 from lutbench.priors import Prior
+from lutbench.spec.sharing import without_paths
 
 CHECKPOINT_VERSION = 1
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights"
@@ -42,7 +45,13 @@ class Checkpoint:
     config: dict[str, Any]
     #: The state of the `LUTNetwork`.
     weights: dict[str, Tensor]
+    #: Optimiser steps of the last `fit`, up to these weights.
     steps: int
+    #: Each `fit` that the weights went through, oldest first: `data` (a name), its `fingerprint`, a digest of its
+    #: `settings`, and the `steps` that it was given. None if that was not recorded.
+    training: list[dict[str, Any]] | None = None
+    #: Marks of the pictures that they were trained on (`data.fingerprints`), in the stages with a fingerprint.
+    seen: frozenset[str] = frozenset()
 
     def network(self, trusted: Collection[str] = ()) -> LUTNetwork:
         """Rebuild the network, in evaluation mode. Only registered plugins and `trusted` code are imported."""
@@ -68,19 +77,35 @@ class Checkpoint:
         except RuntimeError as error:
             reason = str(error).splitlines()[1].strip()[:300]
             raise LutbenchError(f"the weights in {self.path} do not fit this model: {reason}") from error
+        for name, parameter in network.named_parameters():
+            if not parameter.isfinite().all():
+                raise LutbenchError(f"{self.path} is damaged: its weight {name} is infinite")
 
     def write_weights(self, path: Path) -> None:
         """Write the model and its weights as safetensors, without the optimiser or any data path."""
         config = {key: value for key, value in self.config.items() if key in ("name", "seed_everything", "model")}
         tensors = {_PREFIX + key: value.contiguous().clone() for key, value in self.weights.items()}
-        content = safetensors.torch.save(tensors, {"lutbench": json.dumps(header(config, self.steps))})
+        stored = header(config, self.steps, self.training, self.seen) | {"checksum": _checksum(tensors)}
+        content = safetensors.torch.save(tensors, {"lutbench": json.dumps(without_paths(stored))})
         with atomic_output(path) as partial:
             partial.write_bytes(content)
 
 
-def header(config: dict[str, Any], steps: int) -> dict[str, Any]:
+def header(
+    config: dict[str, Any],
+    steps: int,
+    training: list[dict[str, Any]] | None = None,
+    seen: Collection[str] = (),
+) -> dict[str, Any]:
     """The plain data that is stored beside the weights, under the key `lutbench`."""
-    return {"version": CHECKPOINT_VERSION, "config": config, "steps": steps, "origins": registry.origins(config)}
+    return {
+        "version": CHECKPOINT_VERSION,
+        "config": config,
+        "steps": steps,
+        "origins": registry.origins(config),
+        "training": training,
+        "seen": " ".join(sorted(seen)),
+    }
 
 
 def read_checkpoint(path: str | Path) -> Checkpoint:
@@ -97,9 +122,18 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
                 stored = json.loads(file.metadata()["lutbench"])
             state = safetensors.torch.load_file(path)
         else:
+            with zipfile.ZipFile(path) as archive:
+                # torch writes a checksum for each tensor, and never reads it.
+                if archive.testzip():
+                    raise zipfile.BadZipFile
             content = torch.load(path, map_location="cpu", weights_only=True)
             stored, state = content["lutbench"], content["state_dict"]
         version = stored["version"]
+        if version == CHECKPOINT_VERSION:
+            weights = {key.removeprefix(_PREFIX): value for key, value in state.items() if key.startswith(_PREFIX)}
+            broken = [key for key, value in weights.items() if value.isnan().any()]
+            seen = frozenset(stored.get("seen", "").split())
+            checkpoint = Checkpoint(path, stored["config"], weights, stored["steps"], stored.get("training"), seen)
     except pickle.UnpicklingError as error:
         raise LutbenchError(f"{path} is not a lutbench checkpoint: it holds more than plain data") from error
     except PermissionError:
@@ -108,9 +142,19 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
         raise LutbenchError(f"{path} is damaged, or is not a lutbench checkpoint") from error
     if version != CHECKPOINT_VERSION:
         raise LutbenchError(f"{path} has checkpoint version {version}; this lutbench reads {CHECKPOINT_VERSION}")
+    if broken:
+        raise LutbenchError(f"{path} is damaged: its weight {broken[0]} holds NaN")
+    if "checksum" in stored and stored["checksum"] != _checksum(state):
+        raise LutbenchError(f"{path} is damaged: its weights do not match the `checksum` in its header")
     registry.recall(stored.get("origins", {}))
-    weights = {key.removeprefix(_PREFIX): value for key, value in state.items() if key.startswith(_PREFIX)}
-    return Checkpoint(path, stored["config"], weights, stored["steps"])
+    return checkpoint
+
+
+def _checksum(tensors: dict[str, Tensor]) -> int:
+    checksum = 0
+    for key in sorted(tensors):
+        checksum = zlib.crc32(tensors[key].reshape(-1).view(torch.uint8).numpy().data, checksum)
+    return checksum
 
 
 def load_network(path: str | Path, trusted: Collection[str] = ()) -> LUTNetwork:

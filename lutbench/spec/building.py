@@ -1,5 +1,6 @@
 """Check a spec against its class's signature, build the object, and describe an object as a spec."""
 
+import contextlib
 import functools
 import inspect
 import re
@@ -13,6 +14,7 @@ from lutbench import registry
 from lutbench.errors import LutbenchError, unknown
 from lutbench.registry import P, Plugin
 from lutbench.spec.classes import find_class, name_of, parameters
+from lutbench.spec.yaml_files import plain_numbers
 
 Spec = str | Mapping[str, Any]
 """A plugin's name, or `{"class_path": name, "init_args": {...}}`; the `init_args` level is optional."""
@@ -120,16 +122,16 @@ def _convert_leaf(value: Any, hint: Any, where: str) -> Any:
     import jsonargparse
 
     if type(value) is hint or hint is Any:
-        return value
+        return plain_numbers(value)
     parser = jsonargparse.ArgumentParser(exit_on_error=False)
     parser.add_argument("--value", type=hint)
-    try:
-        if value is None and type(None) not in typing.get_args(hint):
-            raise TypeError("null")
-        converted = parser.parse_object({"value": value})["value"]
-    except (TypeError, ValueError, jsonargparse.ArgumentError) as error:
-        raise LutbenchError(f"{where}: expected {type_name(hint)}, got {value!r}") from error
-    return converted.expanduser() if isinstance(converted, Path) else converted
+    if value is not None or type(None) in typing.get_args(hint):
+        # What YAML took for a number may be a name, such as 1.10 or 0042.
+        for as_text in (False, True):
+            with contextlib.suppress(TypeError, ValueError, jsonargparse.ArgumentError):
+                converted = parser.parse_object({"value": plain_numbers(value, as_text)})["value"]
+                return converted.expanduser() if isinstance(converted, Path) else converted
+    raise LutbenchError(f"{where}: expected {type_name(hint)}, got {value!r}")
 
 
 def type_name(hint: Any) -> str:

@@ -7,14 +7,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from lutbench.errors import LutbenchError, unknown
 from lutbench.spec.merging import merge
+from lutbench.spec.yaml_files import PastLimit, parse_yaml, read_yaml
 
 log = logging.getLogger(__name__)
 
 CONFIG_VERSION = 1
+MOST_BASES = 32
 
 
 def named_configs() -> dict[str, Path]:
@@ -49,20 +49,6 @@ def find_config(name: str | Path, beside: Path = Path()) -> Path:
     return installed[key]
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    """The mapping in a YAML or JSON file."""
-    try:
-        content = yaml.load(path.read_bytes(), _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise LutbenchError(f"{path}, line {line}: {error.problem}") from error
-    except yaml.YAMLError as error:
-        raise LutbenchError(f"{path} is not UTF-8 or UTF-16 text") from error
-    if not isinstance(content, dict | None):
-        raise LutbenchError(f"{path} must hold `key: value` settings")
-    return content or {}
-
-
 def load_config(
     sources: Iterable[str | Path | dict[str, Any]], beside: Path = Path(), onto: dict[str, Any] | None = None
 ) -> dict[str, Any]:
@@ -72,7 +58,7 @@ def load_config(
     """
     config = onto or {}
     for source in sources:
-        for layer in [source] if isinstance(source, dict) else _layers(find_config(source, beside), ()):
+        for layer in [source] if isinstance(source, dict) else _layers(find_config(source, beside), (), []):
             config = merge(config, layer)
     return config
 
@@ -82,14 +68,19 @@ def flag_overlay(key: str, text: str) -> dict[str, Any]:
     if text not in ("null", "None") and not text.startswith(("[", "{")):
         return {key: text}
     try:
-        return {key: None if text == "None" else yaml.safe_load(text)}
-    except yaml.YAMLError:
+        return {key: None if text == "None" else parse_yaml(text, f"--{key}")}
+    except PastLimit:
+        raise
+    except LutbenchError:
         return {key: text}
 
 
-def _layers(path: Path, parents: Sequence[Path]) -> list[dict[str, Any]]:
+def _layers(path: Path, parents: Sequence[Path], read: list[Path]) -> list[dict[str, Any]]:
     if path.resolve() in parents:
         raise LutbenchError(f"{path} is its own base")
+    read.append(path)
+    if len(read) > MOST_BASES:
+        raise LutbenchError(f"{read[0]} is built from more than {MOST_BASES} files, which is the limit")
     content = read_yaml(path)
     version = content.pop("version", CONFIG_VERSION)
     if version != CONFIG_VERSION:
@@ -98,19 +89,6 @@ def _layers(path: Path, parents: Sequence[Path]) -> list[dict[str, Any]]:
     under = [
         layer
         for base in (bases if isinstance(bases, list) else [bases])
-        for layer in _layers(find_config(str(base), path.parent), (*parents, path.resolve()))
+        for layer in _layers(find_config(str(base), path.parent), (*parents, path.resolve()), read)
     ]
     return [*under, content]
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, whose first value YAML would drop in silence."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is set twice", key.start_mark)
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)

@@ -86,3 +86,22 @@ def test_a_truncated_file_is_named(saved, tmp_path, name):
     (tmp_path / name).write_bytes(saved[1].read_bytes()[:3000])
     with pytest.raises(LutbenchError, match=f"{name} is damaged"):
         read_checkpoint(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["hole.ckpt", "hole.safetensors"])
+def test_zeroed_bytes_are_found(saved, tmp_path, name):
+    checkpoint, path = read_checkpoint(saved[1]), tmp_path / name
+    checkpoint.write_weights(path) if name.endswith("safetensors") else path.write_bytes(saved[1].read_bytes())
+    bases = checkpoint.weights["generator.bases"].numpy().tobytes()
+    path.write_bytes(path.read_bytes().replace(bases, bytes(len(bases))))
+    with pytest.raises(LutbenchError, match=f"{name} is damaged"):
+        read_checkpoint(path)
+
+
+@pytest.mark.parametrize("value", [torch.nan, torch.inf])
+def test_weights_that_are_not_finite_are_refused(saved, tmp_path, value):
+    content = torch.load(saved[1], weights_only=True)
+    content["state_dict"]["network.generator.bases"].view(-1)[5] = value
+    torch.save(content, tmp_path / "bad.ckpt")
+    with pytest.raises(LutbenchError, match=r"damaged: its weight generator\.bases"):
+        load_network(tmp_path / "bad.ckpt")

@@ -63,3 +63,25 @@ def test_merging_is_repeatable_and_leaves_its_arguments_alone(base, overlay):
     assert merge(merged, overlay) == merged
     assert merged.keys() == base.keys() | overlay.keys()
     assert (base, overlay) == before
+
+
+MIXED = {"data": {"class_path": "Mixture", "parts": {"dark": "Darkened"}}, "model": {"class_path": "NLUT"}}
+
+
+@pytest.mark.parametrize("key", ["data.parts.drak", "data.repeats.dark", "model.losses.style"])
+def test_dropping_any_entry_that_is_not_there_is_refused(key):
+    with pytest.raises(LutbenchError, match=f"entry to drop from {key.rpartition('.')[0]}"):
+        merge(MIXED, {key: None})
+
+
+def test_null_still_clears_an_argument_and_a_saved_config_keeps_what_it_dropped():
+    assert merge(MIXED, {"data.parts.dark.quality": None})["data"]["parts"]["dark"]["quality"] is None
+    saved = {"model": {"class_path": "NLUT", "losses": {"style": None}}}
+    assert merge(MIXED, saved)["model"] == saved["model"]
+
+
+def test_flags_append_to_the_trainers_lists_and_reach_their_last_item():
+    merged = {}
+    for flag in ({"trainer.callbacks+": "a.B"}, {"trainer.callbacks+": "a.C"}, {"trainer.callbacks.x": 1}):
+        merged = merge(merged, flag)
+    assert merged == {"trainer": {"callbacks": ["a.B", {"class_path": "a.C", "init_args": {"x": 1}}]}}
