@@ -37,6 +37,10 @@ class Content(_VGGLoss):
     def forward(self, record: Record) -> Tensor:
         return F.mse_loss(self.maps(record, "output")[-1].float(), self.maps(record, "source")[-1].float())
 
+    def prepare(self, large: Record, small: Record) -> dict[str, Tensor]:
+        """For a tuner: the source's maps, which no step changes."""
+        return dict(zip(self.trunk.keys("source"), self.maps(small, "source"), strict=True))
+
 
 class Style(_VGGLoss):
     """How far the means and deviations of VGG's channels are from the style's. A clip's frames count as one.
@@ -56,14 +60,14 @@ class Style(_VGGLoss):
         aims = [aim for aim in given if aim is not None] or [moments(maps) for maps in self.maps(record, "style")]
         return style_distance(ours, aims).mean()
 
-    @torch.no_grad()
-    def aims(self, large: Tensor, small: Tensor, style: Tensor) -> dict[str, Tensor]:
-        """Features under which this loss, on `small` copies of `(T, 3, H, W)` frames, stands for that on `large`.
+    def prepare(self, large: Record, small: Record) -> dict[str, Tensor]:
+        """For a tuner: aims under which this loss, on the `small` copies, stands for that on the `large`.
 
         Shrinking a picture changes its moments, but changes them alike before and after a LUT. So each small
         moment aims at the change that the large one needs, in proportion.
         """
-        taps = [[moments(one, 1) for one in maps] for maps in zip(*map(self.trunk, (large, small, style)), strict=True)]
+        pictures = self.maps(large, "output"), self.maps(small, "output"), self.maps(large, "style")
+        taps = [[moments(one, 1) for one in maps] for maps in zip(*pictures, strict=True)]
         texture = float(taps[-1][0].norm() / taps[-1][2].norm())
         effort = min(max(2 * (texture / self.least_texture - 1), 0), 1) if self.least_texture else 1
         aims = {}

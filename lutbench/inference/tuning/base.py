@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import torch
 import torch.nn.functional as F
@@ -11,10 +11,11 @@ from torch import Tensor
 from lutbench.backbones.moments import SMALLEST_SIDE
 from lutbench.errors import LutbenchError
 from lutbench.generators import Prediction
-from lutbench.losses import Loss, Record, as_images, weigh
-from lutbench.losses.style import Style
+from lutbench.losses import Loss, Record, weigh
 from lutbench.models import LUTNetwork
 from lutbench.registry import Plugin
+
+Objective = Callable[[Prediction], Tensor]
 
 
 class Tuner(Plugin, ABC):
@@ -38,40 +39,43 @@ class Tuner(Plugin, ABC):
     def __call__(self, network: LUTNetwork, frames: Tensor, style: Tensor) -> Prediction:
         """The tuned prediction for keyframes, `(1, 3, T, S, S)`, and a style, `(1, 3, S, S)`, both in [0, 1]."""
 
-    def objective(self, network: LUTNetwork, frames: Tensor, style: Tensor, first: Prediction) -> "Objective":
-        """The losses for this pair, as a function of a prediction near `first`."""
+    def objective(self, network: LUTNetwork, frames: Tensor, style: Tensor, first: Prediction) -> Objective:
+        """The losses for this pair, as a function of a prediction near `first`.
+
+        A loss may have `prepare(large, small)`. It is given the records of `first` at full size and at the size
+        of the steps, and what it returns is in `prediction.features` at every step.
+        """
         side = max(SMALLEST_SIDE, round(self.side / frames.shape[2] ** 0.5 / SMALLEST_SIDE) * SMALLEST_SIDE)
         losses = {name: loss.to(frames.device) for name, loss in self.losses.items()}
-        objective = Objective(network, losses, shrunk(frames, side), shrunk(style, self.side))
+        source, small_style = shrunk(frames, side), shrunk(style, self.side)
+        first = dataclasses.replace(first, features={})  # which are of the network's own copies
+        constants: dict[str, Tensor] = {}
         with torch.no_grad():
-            large, small = (as_images(network.look_up(x, first).clamp(0, 1)) for x in (frames, objective.source))
-        for loss in losses.values():
-            if isinstance(loss, Style):
-                objective.constants |= loss.aims(large, small, style)
-        return objective
+            large, small = _record(network, first, frames, style, {}), _record(network, first, source, small_style, {})
+            for loss in losses.values():
+                if hasattr(loss, "prepare"):
+                    constants |= loss.prepare(large, small)  # type: ignore[operator]
+        return lambda prediction: _total(losses, _record(network, prediction, source, small_style, constants))
 
 
-@dataclasses.dataclass
-class Objective:
-    """The weighted losses of a prediction, on small copies of one pair."""
+def _record(
+    network: LUTNetwork, prediction: Prediction, source: Tensor, style: Tensor, known: dict[str, Tensor]
+) -> Record:
+    looked_up = network.look_up(source, prediction)
+    return Record(
+        source,
+        looked_up,
+        looked_up.clamp(0, 1),
+        dataclasses.replace(prediction, features=prediction.features | known),
+        style=style,
+    )
 
-    network: LUTNetwork
-    losses: Mapping[str, Loss]
-    source: Tensor
-    style: Tensor
-    #: Features that no step changes, so that VGG sees the source and the style once.
-    constants: dict[str, Tensor] = dataclasses.field(default_factory=dict)
 
-    def __call__(self, prediction: Prediction) -> Tensor:
-        features = prediction.features | self.constants
-        prediction = dataclasses.replace(prediction, features=features)
-        looked_up = self.network.look_up(self.source, prediction)
-        record = Record(self.source, looked_up, looked_up.clamp(0, 1), prediction, style=self.style)
-        total, _ = weigh(self.losses, record)
-        self.constants |= {key: maps for key, maps in features.items() if "/source/" in key}
-        if not total.isfinite():
-            raise LutbenchError("test-time training diverged: lower the tuner's rate or its loss weights")
-        return total
+def _total(losses: Mapping[str, Loss], record: Record) -> Tensor:
+    total, _ = weigh(losses, record)
+    if not total.isfinite():
+        raise LutbenchError("test-time training diverged: lower the tuner's rate or its loss weights")
+    return total
 
 
 def shrunk(pictures: Tensor, side: int) -> Tensor:

@@ -38,25 +38,28 @@ class FineTuner(Tuner):
         super().__init__(losses, **kwargs)
         self.lr, self.update_bases, self.pretrained, self.clip_norm = lr, update_bases, pretrained, clip_norm
 
+    @torch.enable_grad()
     def __call__(self, network: LUTNetwork, frames: Tensor, style: Tensor) -> Prediction:
         network = copy.deepcopy(network)
         if not self.pretrained:
             fresh = spec.build(spec.describe(network.generator), type(network.generator))
             network.generator = fresh.to(frames.device)
-        network.eval()
-        for name, parameter in network.named_parameters():
-            parameter.requires_grad_(self.update_bases or "bases" not in name.split("."))
-        tuned = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        tuned = list(network.eval().requires_grad_().parameters())
+        first = network.predict(frames, style)
+        if tuned and not self.update_bases:
+            if first.weights is None:
+                raise LutbenchError(f"update_bases is off, but {type(network.generator).__name__} mixes no bases")
+            # Whatever the weights do not depend on belongs to the bases.
+            slopes = torch.autograd.grad(first.weights.sum(), tuned, allow_unused=True)
+            tuned = [parameter for parameter, slope in zip(tuned, slopes, strict=True) if slope is not None]
         if not tuned:
             raise LutbenchError(f"{type(network.generator).__name__} has no weights for FineTuner to tune")
-        with torch.no_grad():
-            objective = self.objective(network, frames, style, network.predict(frames, style))
+        objective = self.objective(network, frames, style, first)
         optimiser = torch.optim.Adam(tuned, self.lr, fused=True)
-        with torch.enable_grad():
-            for _ in trange(self.steps, desc="tuning", leave=False, delay=3, disable=None):
-                optimiser.zero_grad()
-                objective(dataclasses.replace(network.predict(frames, style), features={})).backward()
-                nn.utils.clip_grad_norm_(tuned, self.clip_norm)
-                optimiser.step()
+        for _ in trange(self.steps, desc="tuning", leave=False, delay=3, disable=None):
+            optimiser.zero_grad()
+            objective(dataclasses.replace(network.predict(frames, style), features={})).backward(inputs=tuned)
+            nn.utils.clip_grad_norm_(tuned, self.clip_norm)
+            optimiser.step()
         with torch.no_grad():
             return network.predict(frames, style)
