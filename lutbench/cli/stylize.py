@@ -1,14 +1,14 @@
 """`lutbench stylize`: give a video, a photo or a folder the look of a photo."""
 
-import argparse
 from pathlib import Path
 
 from lutbench.cli.options import add_device, add_media_arguments, add_trust, media_options, time
+from lutbench.cli.parsing import Parser
 from lutbench.memory import reuse_freed_memory
 
 
 def main(args: list[str]) -> None:
-    parser = argparse.ArgumentParser("lutbench stylize", description="Give a video or photos the look of a photo.")
+    parser = Parser("lutbench stylize", description="Give a video or photos the look of a photo.")
     add = parser.add_argument
     add("--style", required=True, metavar="IMAGE", help="the photo whose look to take")
     add_media_arguments(parser)
@@ -53,7 +53,8 @@ def main(args: list[str]) -> None:
         input_lut=given.input_lut,
         method=given.method,
         ckpt_path=given.ckpt_path,
-        config=given.config + ([] if given.steps is None else [{"model.tuner.steps": given.steps}]),
+        config=given.config,
+        steps=given.steps,
         seed=given.seed,
         device=given.device,
         trust=given.trust,

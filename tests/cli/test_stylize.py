@@ -139,7 +139,7 @@ def test_a_matte_moves_with_the_clip(cli, frames, tmp_path):
         ("--mask black.png", "black all over"),
         ("--mask tall.png", "another shape"),
         ("--method mlk", "Did you mean 'mkl'"),
-        ("--steps 3", "for the method nlut"),
+        ("--steps 3", "--steps is for the method nlut"),
         ("--method nlut --ckpt_path style.png", "not a lutbench checkpoint"),
     ],
 )

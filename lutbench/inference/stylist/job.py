@@ -45,6 +45,7 @@ def stylize(
     method: str = "nlut",
     ckpt_path: StrPath | None = None,
     config: Sequence[str | Mapping[str, Any]] = (),
+    steps: int | None = None,
     seed: int = 0,
     device: str = "auto",
     trust: Sequence[str] = (),
@@ -66,6 +67,7 @@ def stylize(
         method: `nlut`, or a generator with no weights and no download: `mkl`, `reinhard` or `identity`.
         ckpt_path: Any NLUT checkpoint; by default the shipped `nlut/compact`.
         config: Names, files or mappings to lay over the checkpoint's config, such as `nlut/pure`.
+        steps: The length of test-time training; by default the config's.
         seed: The seed of test-time training. The default method draws no random numbers.
         device: A torch device; `auto` is a CUDA GPU if there is one.
         trust: Files or modules, besides registered plugins, that the checkpoint may import.
@@ -74,8 +76,10 @@ def stylize(
     options = options or Options()
     if per_shot and keyframes:
         raise LutbenchError("--per_shot chooses each shot's own keyframes: leave out --keyframe")
-    if method.lower() != "nlut" and (ckpt_path or config):
-        raise LutbenchError(f"--ckpt_path and --config are for the method nlut, not for {method}")
+    for flag, value in {"ckpt_path": ckpt_path, "config": config or None, "steps": steps}.items():
+        if value is not None and method.lower() != "nlut":
+            raise LutbenchError(f"--{flag} is for the method nlut, not for {method}")
+    config = [*config, *([] if steps is None else [{"model.tuner.steps": steps}])]
     stills = [Path(one) for one in keyframes if isinstance(one, str | os.PathLike)]
     protect = [Path(path) for path in (style, mask, input_lut, ckpt_path, *stills) if path is not None]
 
