@@ -2,125 +2,147 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import time
+from collections.abc import Iterable
+from datetime import timedelta
 from pathlib import Path
+from typing import Any, overload
 
 import numpy as np
+from PIL import Image
 
-from lutbench.colour import hdr
 from lutbench.colour.codes import to_dtype
 from lutbench.colour.lookup import ColourMap
 from lutbench.errors import LutbenchError
 from lutbench.files import StrPath
-from lutbench.media.background import ahead, behind
-from lutbench.media.images.folder import ImageFrames, frame_files
-from lutbench.media.images.picture import Picture
-from lutbench.media.images.stills import read_picture, write_picture
-from lutbench.media.jobs import Job, list_jobs
-from lutbench.media.options import Options, frame_rate
-from lutbench.media.paths import is_image, is_video
+from lutbench.media.background import behind
+from lutbench.media.images.arrays import InMemory, as_pillow, picture_of
+from lutbench.media.images.grading import IMAGE_THREADS, grade_photo, render_frame_files
+from lutbench.media.images.reading import read_picture
+from lutbench.media.images.writing import image_format, write_picture
+from lutbench.media.jobs import Job, check_output, is_folder, is_whole, list_jobs, some_of, writes_frame_files
+from lutbench.media.options import Options
+from lutbench.media.paths import is_image
 from lutbench.media.progress import progress_bar
-from lutbench.media.transform import Input, Plan, run, transform_for
+from lutbench.media.recipe import Recipe
+from lutbench.media.transform import Plan
 
 log = logging.getLogger(__name__)
 
-_IMAGE_THREADS = min(os.cpu_count() or 1, 4)  # each holds a few copies of a photo
+Source = StrPath | InMemory
+Rendered = list[Path] | InMemory
+
+_IN_MEMORY = Path("the picture")  # its name in messages
+_MOST_LISTED = 50  # more photos than this get a bar in place of a line each
 
 
-def render(
-    source: StrPath,
-    output: StrPath,
+@overload
+def render(source: Source, output: StrPath, plan: Plan, options: Options | None = ..., **more: Any) -> list[Path]: ...
+@overload
+def render(source: Source, output: None, plan: Plan, options: Options | None = ..., **more: Any) -> InMemory: ...
+def render(  # type: ignore[misc]
+    source: Source,
+    output: StrPath | None,
     plan: Plan,
     options: Options | None = None,
     *,
     sdr: bool = False,
     protect: Iterable[StrPath] = (),
-) -> list[Path]:
+    before: ColourMap | None = None,
+    after: ColourMap | None = None,
+) -> Rendered:
     """Write `source`, a photo, a video or a folder, to `output` with new colours, and list what was written.
+
+    A photo may be an array or an image of Pillow's. With no `output` it is returned instead: as an array of the same
+    type if it was one, and otherwise as an image of Pillow's.
 
     `plan` is a LUT, or a function that is given each `Input` and returns a LUT, a list of (first frame, LUT),
     or a function from an iterator of (H, W, 3) frames to as many new ones. With `sdr`, those frames are sRGB
-    or BT.709 whatever the input. No output may replace a file in `protect`.
+    or BT.709 whatever the input. `before` converts the input's own values to those, and `after` follows the
+    transform. No output may replace a file in `protect`.
     """
-    options = options or Options()
-    jobs = list_jobs(source, output, options, protect)
-    if len(jobs) == 1:
-        return _render_job(jobs[0], plan, options, sdr)
-
-    failed = []
-
-    def attempt(job: Job) -> None:
-        try:
-            _render_job(job, plan, options, sdr)
-        except LutbenchError as error:
-            log.error("%s", error)
-            failed.append(job)
-
-    photos = [job for job in jobs if is_image(job.source)]
-    with (
-        progress_bar(Path(source).name, len(photos), "images", options.progress and bool(photos)) as bar,
-        behind(attempt, _IMAGE_THREADS) as in_parallel,
-    ):
-        for job in photos:
-            # A planning function may hold a network, and stays on the caller's thread.
-            (in_parallel if isinstance(plan, ColourMap) else attempt)(job)
-            bar.update()
-    for job in jobs:
-        if not is_image(job.source):
-            attempt(job)
-    if failed:
-        raise LutbenchError(f"{len(failed)} of {len(jobs)} files failed; the others are in {output}")
-    return [job.output for job in jobs]
+    recipe = Recipe(plan, options or Options(), sdr, before, after)
+    if not isinstance(source, str | os.PathLike):
+        return _render_in_memory(source, output, recipe, protect)
+    if output is None:
+        if not is_image(source) or is_folder(source):
+            raise LutbenchError(f"{source} needs an output: only a single photo can be returned")
+        return as_pillow(grade_photo(read_picture(source), Job(Path(source), _IN_MEMORY), recipe))
+    jobs = list_jobs(source, output, recipe.options, protect)
+    if is_folder(source) and not recipe.options.frames:
+        return _render_folder(Path(source), Path(output), jobs, recipe)
+    if not (written := _render_job(jobs[0], recipe)):
+        log.info("%s is already there", jobs[0].output)
+    return written
 
 
-def _render_job(job: Job, plan: Plan, options: Options, sdr: bool) -> list[Path]:
-    if job.source.is_file() and is_image(job.source):
-        picture = _read(job.source, options, sdr)
-        clip = Input(*job, ImageFrames([job.source]))
-        [(rgb, _)] = run(transform_for(clip, plan), [(picture.rgb, None)])
-        _write(job.output, picture, rgb, options)
-        return [job.output]
-    if job.source.is_dir() and options.preview is None and (job.output.is_dir() or not is_video(job.output)):
-        return _render_frame_files(job, plan, options, sdr)
-    from lutbench.media.video import grading
+def _render_in_memory(image: InMemory, output: StrPath | None, recipe: Recipe, protect: Iterable[StrPath]) -> Rendered:
+    picture = picture_of(image)
+    if output is not None:
+        image_format(Path(output))
+        check_output(output, recipe.options.overwrite, protect)
+    graded = grade_photo(picture, Job(_IN_MEMORY, Path(output or _IN_MEMORY)), recipe)
+    if output is not None:
+        write_picture(output, graded)
+        return [Path(output)]
+    if isinstance(image, Image.Image):
+        return as_pillow(graded)
+    pixels, dtype = graded.pixels(), np.asarray(image).dtype
+    return to_dtype(pixels, dtype.name) if dtype.kind == "f" else pixels
 
-    (grading.render_video if options.preview is None else grading.render_preview)(job, plan, options, sdr)
+
+def _render_job(job: Job, recipe: Recipe) -> list[Path]:
+    """The files written: none if `resume` found them all whole."""
+    if writes_frame_files(job, recipe.options):
+        return render_frame_files(job, recipe)
+    if recipe.options.resume and is_whole(job.output):
+        return []
+    if job.is_photo:
+        write_picture(job.output, grade_photo(read_picture(job.source), job, recipe))
+    else:
+        from lutbench.media.video.grading import render_clip
+
+        render_clip(job, recipe)
     return [job.output]
 
 
-def _render_frame_files(job: Job, plan: Plan, options: Options, sdr: bool) -> list[Path]:
-    frames = ImageFrames(frame_files(job.source))
-    transform = transform_for(Input(*job, frames, frame_rate(options.fps)), plan)
+def _render_folder(folder: Path, output: Path, jobs: list[Job], recipe: Recipe) -> list[Path]:
+    """Each file on its own, so that a bad one does not stop the rest."""
+    started, shown = time.monotonic(), recipe.options.progress
+    results: dict[Job, list[Path]] = {}
 
-    def pictures() -> Iterator[tuple[np.ndarray, Picture]]:
-        for index, path in enumerate(frames.paths):
-            picture = _read(path, options, sdr)
-            frames.check_size(index, picture.rgb)
-            yield picture.rgb, picture
+    def attempt(job: Job) -> None:
+        try:
+            results[job] = _render_job(job, recipe)
+        except LutbenchError as error:
+            log.error("%s", error)
 
-    outputs = [job.output / path.name for path in frames.paths]
+    def announce(number: int, job: Job) -> None:
+        if shown:
+            log.info("%d of %d: %s", number, len(jobs), job.source.relative_to(folder))
+
+    photos = [job for job in jobs if job.is_photo]
+    many = len(photos) > _MOST_LISTED
     with (
-        progress_bar(job.source.name, len(frames), "frames", options.progress) as bar,
-        ahead(pictures()) as inputs,
-        behind(_write, _IMAGE_THREADS) as write,
+        progress_bar(folder.name, len(photos), "images", shown and many) as bar,
+        behind(attempt, IMAGE_THREADS) as pool,
     ):
-        for path, (rgb, picture) in zip(outputs, run(transform, inputs), strict=True):
-            write(path, picture, rgb, options)
+        for number, job in enumerate(photos, 1):
+            if not many:
+                announce(number, job)
+            # A planning function may hold a network, and stays on the caller's thread.
+            (pool if isinstance(recipe.plan, ColourMap) else attempt)(job)
             bar.update()
-    return outputs
+    for number, job in enumerate((job for job in jobs if not job.is_photo), len(photos) + 1):
+        announce(number, job)
+        attempt(job)
 
-
-def _read(path: Path, options: Options, sdr: bool) -> Picture:
-    picture = read_picture(path)
-    if (options.bit_depth or 8) > 8:
-        picture = replace(picture, rgb=to_dtype(picture.rgb, np.uint16))
-    if sdr and picture.transfer in hdr.HDR_NAMES:
-        log.info("%s is HDR (%s): tone-mapping it to SDR first", path, hdr.HDR_NAMES[picture.transfer])
-    return picture.in_srgb() if sdr else picture
-
-
-def _write(path: Path, original: Picture, rgb: np.ndarray, options: Options) -> None:
-    dtype = np.dtype(np.uint8) if options.bit_depth == 8 else original.rgb.dtype
-    alpha = None if original.alpha is None else to_dtype(original.alpha, dtype)
-    write_picture(path, replace(original, rgb=to_dtype(rgb, dtype), alpha=alpha))
+    written = [path for job in jobs for path in results.get(job, ())]
+    summary = f"{len(written)} of {len(jobs)} files written to {output}"
+    summary += f" in {timedelta(seconds=round(time.monotonic() - started))}"
+    if len(results) > len(written):
+        summary += f", {len(results) - len(written)} already there"
+    if failed := [job.source.relative_to(folder) for job in jobs if job not in results]:
+        raise LutbenchError(f"{len(failed)} of {len(jobs)} files failed ({some_of(failed)}); {summary}")
+    log.info("%s", summary)
+    return written

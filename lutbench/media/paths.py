@@ -21,7 +21,7 @@ IMAGE_FORMATS = {
     ".bmp": "BMP",
 }
 VIDEO_CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
-_READ_ONLY_VIDEO = ".3gp .avi .flv .gif .m2ts .mpeg .mpg .mts .mxf .ts .wmv .y4m"
+_READ_ONLY_VIDEO = ".3gp .asf .avi .dv .flv .gif .ivf .m2ts .mpeg .mpg .mts .mxf .nut .ogv .ts .vob .wmv .y4m"
 VIDEO_SUFFIXES = frozenset([*VIDEO_CONTAINERS, *_READ_ONLY_VIDEO.split()])
 
 
@@ -55,6 +55,8 @@ def existing_file(path: StrPath) -> Path:
     if not Path(path).is_file():
         if "://" in os.fspath(path):
             raise LutbenchError(f"{path}: inputs are local files, not URLs")
+        if Path(path).is_symlink() and not Path(path).exists():
+            raise LutbenchError(f"{path}: a link to {Path(path).readlink()}, which does not exist")
         raise LutbenchError(f"{path}: {'not a file' if Path(path).exists() else 'no such file'}")
     if Path(path).stat().st_size == 0:
         raise LutbenchError(f"{path}: the file is empty")

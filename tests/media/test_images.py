@@ -9,7 +9,8 @@ from lutbench.errors import LutbenchError
 from lutbench.lut import LUT
 from lutbench.media import read_rgb, render, write_rgb
 from lutbench.media.images.picture import Picture
-from lutbench.media.images.stills import read_picture, write_picture
+from lutbench.media.images.reading import read_picture
+from lutbench.media.images.writing import write_picture
 from tests.media.tools import ffmpeg, noise, psnr
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -32,7 +33,7 @@ def test_sixteen_bits(suffix, channels, apply, cycle, tmp_path):
     pixels = noise(9, 13, channels, dtype=np.uint16)
     cv2.imwrite(str(tmp_path / f"in{suffix}"), pixels)  # its TIFFs are LZW, as Photoshop's often are
     apply(tmp_path / f"in{suffix}", tmp_path / f"out{suffix}", lut=cycle)
-    order = {1: [0, 0, 0], 3: [2, 0, 1], 4: [2, 0, 1, 3]}[channels]  # OpenCV's channels run B, G, R
+    order = {1: 0, 3: [2, 0, 1], 4: [2, 0, 1, 3]}[channels]  # OpenCV's channels run B, G, R
     assert np.array_equal(cv2.imread(str(tmp_path / f"out{suffix}"), cv2.IMREAD_UNCHANGED), pixels[..., order])
 
 
@@ -99,13 +100,13 @@ def test_a_phones_heic(apply, cycle, tmp_path):
     assert psnr(ImageOps.exif_transpose(Image.open(tmp_path / "out.png")), np.rot90(RAMPS, -1)[..., [1, 2, 0]]) > 35
 
 
-def test_an_hdr_heic_stays_hdr_or_is_tone_mapped(apply, tmp_path):
+def test_an_hdr_heic_stays_hdr_or_is_tone_mapped(tmp_path):
     diffuse_white = np.full((32, 32, 3), 0.75 * 65535, np.uint16)
     tags = {"color_primaries": 9, "transfer_characteristics": 18, "matrix_coefficients": 9}
     pillow_heif.from_bytes("RGB;16", (32, 32), diffuse_white.tobytes()).save(tmp_path / "in.heic", **tags)
-    apply(tmp_path / "in.heic", tmp_path / "out.heic")
+    render(tmp_path / "in.heic", tmp_path / "out.heic", LUT.identity().as_kind("native"))
     assert pillow_heif.open_heif(tmp_path / "out.heic").info["nclx_profile"]["transfer_characteristics"] == 18
-    apply(tmp_path / "in.heic", tmp_path / "out.jpg")
+    render(tmp_path / "in.heic", tmp_path / "out.jpg", LUT.identity().as_kind("native"))
     assert 205 < Image.open(tmp_path / "out.jpg").getpixel((0, 0))[0] < 225
 
 
