@@ -1,4 +1,4 @@
-"""`.cube` files, in Adobe's (Iridas) and DaVinci Resolve's dialects."""
+"""`.cube` files, in Adobe's (Iridas) and DaVinci Resolve's dialects, and Panasonic's `.vlt`."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ from lutbench.colour.lookup import MAX_CUBE_SIZE, MAX_CURVE_SIZE, ColourMap
 from lutbench.colour.stages import Stage
 from lutbench.errors import LutbenchError
 from lutbench.files import atomic_output
-from lutbench.lut.text import Line, content_lines, line_error, numbers, read_rows
+from lutbench.lut.text import Line, content_lines, line_error, numbers, opening_comments, read_rows
 
 # Each keyword, with how many numbers follow it.
 _KEYWORDS = {
@@ -24,6 +24,7 @@ _KEYWORDS = {
 }
 _LIMITS = {"LUT_1D_SIZE": MAX_CURVE_SIZE, "LUT_3D_SIZE": MAX_CUBE_SIZE}
 _VIDEO_BLACK, _VIDEO_WHITE = 64 / 1023, 940 / 1023
+_VLT_WHITE = 4095
 
 _Header = dict[str, list[float]]
 
@@ -42,6 +43,7 @@ def read_cube(path: Path) -> list[Stage]:
     rows = read_rows(path, line, count := curve_size + cube_size**3)
     if len(rows) < count:
         raise LutbenchError(f"{path}: the table ends after {len(rows)} rows, but its size calls for {count}")
+    rows = _in_unit_range(path, rows)
 
     stages = []
     if curve_size:
@@ -55,6 +57,21 @@ def read_cube(path: Path) -> list[Stage]:
     if "LUT_OUT_VIDEO_RANGE" in header:
         stages.append(_levels((_VIDEO_BLACK, _VIDEO_WHITE), (0, 1)))
     return stages
+
+
+def _in_unit_range(path: Path, rows: np.ndarray) -> np.ndarray:
+    """A `.vlt` holds 12-bit codes. People rename one format to the other, which would give white or black."""
+    is_vlt, holds_codes = path.suffix.lower() == ".vlt", rows.max() >= 255 and not (rows % 1).any()
+    if holds_codes and (is_vlt or "panasonic vlt" in opening_comments(path).lower()):
+        return rows / np.float32(_VLT_WHITE)
+    if holds_codes:
+        raise LutbenchError(
+            f"{path} holds whole numbers up to {rows.max():g}, where a .cube's white is 1. "
+            "If it is Panasonic's 12-bit table, name it .vlt"
+        )
+    if is_vlt:
+        raise LutbenchError(f"{path} does not hold a .vlt's whole numbers up to {_VLT_WHITE}. Is it a .cube?")
+    return rows
 
 
 def _read_keyword(path: Path, line: Line, header: _Header) -> None:
@@ -89,11 +106,12 @@ def _levels(before: tuple[float, float], after: tuple[float, float]) -> Stage:
     return Stage(ends.astype(np.float32), (-1, -1, -1), (2, 2, 2))
 
 
-def write_cube(path: Path, lut: ColourMap, size: int | None) -> None:
+def write_cube(path: Path, lut: ColourMap, size: int | None, notes: list[str]) -> None:
     """A plain 3D table over the unit cube: the one form that every reader takes the same way."""
     cube = lut.sample(size)
     title = re.sub(r"[^\w .+-]", "_", path.stem, flags=re.ASCII)
     with atomic_output(path) as partial, partial.open("w", encoding="ascii", newline="\n") as file:
+        file.writelines(f"# {note}\n" for note in notes)  # Resolve's dialect has comments only at the top
         file.write(f'TITLE "{title}"\nLUT_3D_SIZE {len(cube)}\n')
         for layer in cube:
             file.write("%.6f %.6f %.6f\n" * len(cube) ** 2 % tuple(layer.ravel().tolist()))

@@ -24,6 +24,13 @@ def content_lines(path: Path, ignored: tuple[str, ...] = ()) -> Iterator[Line]:
                 yield number, text
 
 
+def opening_comments(path: Path) -> str:
+    """What a file says of itself before its table."""
+    with _open(path) as file:
+        header = itertools.takewhile(lambda line: not line.lstrip()[:1].isdigit(), itertools.islice(file, 100))
+        return "".join(line.partition("#")[2] for line in header)
+
+
 def line_error(path: Path, line: Line, problem: object) -> LutbenchError:
     if "\0" in line[1]:
         problem = "this is not plain text; if it is UTF-16, save it as UTF-8"

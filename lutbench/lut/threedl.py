@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lutbench.colour.lookup import MAX_CUBE_SIZE
+from lutbench.colour.lookup import MAX_CUBE_SIZE, MAX_CURVE_SIZE
 from lutbench.colour.stages import Stage
 from lutbench.errors import LutbenchError
 from lutbench.lut.text import content_lines, line_error, numbers, read_rows
@@ -29,8 +29,10 @@ def read_3dl(path: Path) -> list[Stage]:
     if len(mesh) == 3 and len(rows) == 1 + 3**3:
         rows = rows[1:]
     size = round(len(rows) ** (1 / 3))
-    if size < 2 or size**3 != len(rows) or len(mesh) not in (3, size):
+    if size < 2 or size**3 != len(rows):
         raise LutbenchError(f"{path}: the table's {len(rows)} rows do not make a whole cube")
+    if not 2 <= len(mesh) <= MAX_CURVE_SIZE:
+        raise line_error(path, line, f"expected from 2 to {MAX_CURVE_SIZE} input codes, found {len(mesh)}")
     if (rows % 1).any():
         raise LutbenchError(f"{path}: a .3dl holds whole numbers, not {rows[rows % 1 != 0][0]:g}")
     top = _top_code(rows.max()) if bits is None else 2**bits - 1
@@ -38,9 +40,9 @@ def read_3dl(path: Path) -> list[Stage]:
     cube = Stage(rows.reshape(size, size, size, 3).transpose(2, 1, 0, 3).copy() / np.float32(top))
 
     mesh_top = _top_code(mesh.max())
-    if len(mesh) == 3 or np.abs(mesh - np.linspace(0, mesh_top, size)).max() < 2:
+    if len(mesh) == 3 or np.abs(mesh - np.linspace(0, mesh_top, len(mesh))).max() < 2:
         return [cube]
-    # OpenColorIO reads an uneven first row as a shaper.
+    # OpenColorIO reads an uneven first row as a shaper, and writes one whose length is not the cube's.
     return [Stage(np.repeat(mesh[:, None] / mesh_top, 3, axis=1).astype(np.float32)), cube]
 
 

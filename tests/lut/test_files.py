@@ -166,5 +166,5 @@ def test_a_3dl_with_lustres_closing_keywords_is_read_in_one_pass(tmp_path, monke
 
 def test_a_photo_is_not_a_hald_image(tmp_path):
     write_rgb(tmp_path / "photo.png", noise(64, 65, 3))
-    with pytest.raises(LutbenchError, match="65x64 picture is not a Hald"):
+    with pytest.raises(LutbenchError, match="65x64 picture is not a LUT"):
         read_lut(tmp_path / "photo.png")
