@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from lutbench.errors import LutbenchError
 from lutbench.experiments import provenance
+from lutbench.experiments.runs import DEFAULT_ROOT
 from lutbench.files import atomic_output
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 
 FORMAT = "lutbench-result"
 RESULT_VERSION = 2
+SUPERSEDED = "superseded.txt"
+"""Beside a result that its sweep has replaced. A search of the folder passes over that result."""
 
 
 class _Record(BaseModel):
@@ -80,6 +83,10 @@ class Result(_Record):
             raise ValueError(f"the metric '{key}' has no direction")
         return self
 
+    def shareable(self) -> Self:
+        """The result with no path outside the working folder, wherever in its text one stood."""
+        return self.model_validate(provenance.without_paths(self.model_dump()))
+
     def save(self, path: Path) -> None:
         content = {"format": FORMAT, "version": RESULT_VERSION, **self.model_dump()}
         content["clips"] = [clip.model_dump(exclude_defaults=True) for clip in self.clips]
@@ -117,10 +124,10 @@ def write_result(
         command=provenance.command_line(),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         pictures=[Path(os.path.relpath(picture, Path(path).parent)).as_posix() for picture in pictures],
-        config=provenance.without_paths(config),
+        config=config,
         clips=[_clip_entry(clip) for clip in output],
         **known,
-    )
+    ).shareable()
     result.save(path)
     return result
 
@@ -162,9 +169,18 @@ def read_results(places: Iterable[Path]) -> dict[Path, Result]:
     return results
 
 
+def find_results(places: Sequence[Path]) -> tuple[dict[Path, Result], Path]:
+    """The results in the places that a user names, by default under `runs`, and the folder of the first place."""
+    results = read_results(places or [DEFAULT_ROOT]) if places or DEFAULT_ROOT.exists() else {}
+    places = places or [DEFAULT_ROOT]
+    if not results:
+        raise LutbenchError(f"no results in {', '.join(map(str, places))}: `lutbench test` writes them")
+    return results, places[0] if places[0].is_dir() else places[0].parent
+
+
 def _is_result(path: Path) -> bool:
     """Whether a JSON file that turned up in a folder is meant as a result. Loggers write JSON files too."""
-    if path.name.startswith(".") or not path.is_file():
+    if path.name.startswith(".") or not path.is_file() or path.with_name(SUPERSEDED).exists():
         return False
     if path.name.endswith("result.json"):
         return True

@@ -15,6 +15,8 @@ from lutbench.experiments.results import Result
 from lutbench.media import write_rgb
 
 HOSTILE = "=<img src=x onerror=alert(1)>|**a**\n\\input{b} 5% & é_"
+DID = {"dataset": "DID", "protocol": "first 30 frames at 1920x1080, 8-bit RGB, no rescaling to the reference"}
+LOL = {"dataset": "LOL v1", "protocol": "whole frames, 8-bit RGB, no rescaling to the reference"}
 
 
 @pytest.fixture
@@ -39,6 +41,10 @@ def add(tmp_path):
     return result
 
 
+def clips(scores, frames=1):
+    return [{"name": str(n), "frames": frames, "scores": {"psnr": float(score)}} for n, score in enumerate(scores)]
+
+
 def rows(markdown_text):
     lines = [line for line in markdown_text.splitlines() if line.startswith("| ") and "---" not in line]
     return [line[2:-2].split(" | ") for line in lines if not line.startswith("| Method")]
@@ -54,8 +60,6 @@ def test_seeds_are_pooled_rows_are_ranked_and_the_input_is_a_row(cli, add, tmp_p
         ["c", "11.00 ± 1.00", "n/a", "3"],
         ["Unchanged input", "8.00", "0.6000", "-"],
     ]
-    assert "On psnr, the lead of b is within the spread over seeds for: a." in text
-    assert "On lpips" not in text
     lines = list(csv.DictReader((tmp_path / "leaderboard.csv").read_text().splitlines()))
     assert [(line["mean"], line["std"]) for line in lines if line["method"] == "c"] == [("11.0", "1.0"), ("", "")]
 
@@ -81,18 +85,87 @@ def test_only_seeds_of_one_config_are_pooled(cli, add, tmp_path):
 def test_a_metric_with_two_definitions_gets_two_columns(cli, add, tmp_path):
     add("a", 20, definitions={"lpips": "VGG"}), add("b", 19, definitions={"lpips": "AlexNet"})
     text = cli("leaderboard", tmp_path).out
-    assert "| lpips (VGG) ↓ | lpips (AlexNet) ↓ |" in text
+    assert "| LPIPS (VGG) ↓ | LPIPS (AlexNet) ↓ |" in text
     assert rows(text)[1][2:4] == ["-", "**0.3000**"]
 
 
 def test_published_figures_are_marked_and_never_win(cli, add, tmp_path):
-    add("ours", 20, dataset="DID", protocol="first 30 frames at 1920x1080, 8-bit RGB, no rescaling to the reference")
+    add("ours", 20, clips=clips([20] * 87, frames=30), **DID)
     text = cli("leaderboard", tmp_path).out
     assert rows(text)[0][:2] == ["ours", "**20.00**"]
     assert rows(text)[2][:4] == [r"WaveLUT (published \[1\])", "26.49", "-", "0.90"]
     assert r"\[1\] Table II of the WaveLUT paper" in text
+    assert "87 clips of 2,610 frames in all" in text
     assert "## SMID" not in text
     assert "## SMID" in cli("leaderboard", tmp_path, "--all_published").out
+
+
+@pytest.mark.parametrize(
+    ("test_set", "title"),
+    [
+        (LOL | {"clips": clips([20] * 3)}, "LOL v1 (3 of 15)"),
+        (LOL | {"clips": clips([20] * 15)}, "LOL v1 (not the official test set)"),
+        (DID | {"clips": clips([20] * 87, frames=7)}, "DID (not the official test set)"),
+    ],
+)
+def test_published_figures_join_no_other_test_set_of_their_name(cli, add, tmp_path, test_set, title):
+    add("ours", 20, **test_set)
+    text = cli("leaderboard", tmp_path).out
+    assert f"## {title}\n" in text
+    assert [row[0] for row in rows(text)] == ["ours", "Unchanged input"]
+
+
+@pytest.mark.parametrize("change", [{"data": "Night"}, {"fingerprint": "2"}, {"settings": "b"}, {"steps": 24000}])
+def test_weights_with_other_training_are_not_seeds_of_one_row(cli, add, tmp_path, change):
+    stage = {"data": "Day", "fingerprint": "1", "settings": "a", "steps": 2000}
+    add("a", 20, 0, training=[stage], steps=1500), add("a", 22, 1, training=[stage], steps=2000)
+    add("a", 30, 2, training=[stage | change], flops=1.5e9)
+    other, pooled, _ = rows(cli("leaderboard", tmp_path).out)
+    assert [pooled[1], *pooled[3:7]] == ["21.00 ± 1.41", "2", "Day", "2,000", "-"]
+    assert other[3:7] == ["1", change.get("data", "Day"), f"{change.get('steps', 2000):,}", "1.50"]
+
+
+def test_a_row_trained_on_test_clips_says_so_and_never_wins(cli, add, tmp_path):
+    add("leak", 40, overlap=["7"]), add("fair", 20, overlap=[])
+    text = cli("leaderboard", tmp_path).out
+    assert [row[:2] for row in rows(text)[:2]] == [["fair", "**20.00**"], ["leak (trained on test clips)", "40.00"]]
+    assert "trained on 1 of the test clips (7)" in text
+
+
+def test_scores_with_the_references_mean_are_labelled_and_do_not_order_the_rows(cli, add, tmp_path):
+    directions = {"psnr_ref_mean": True, "psnr": True}
+    for name, matched, plain in ("a", 35, 18), ("b", 25, 20):
+        add(name, 0, scores={"psnr_ref_mean": matched, "psnr": plain}, higher_is_better=directions)
+    text = cli("leaderboard", tmp_path).out
+    assert "| PSNR ↑ | PSNR (ref. mean) ↑ |" in text
+    assert [row[:3] for row in rows(text)[:2]] == [["b", "**20.00**", "25.00"], ["a", "18.00", "**35.00**"]]
+
+
+def test_pairing_resolves_a_small_steady_gain_and_not_a_lucky_seed(cli, add, tmp_path):
+    scenes = np.linspace(10, 30, 12)
+    for seed, luck in enumerate([0, 3, -1.5]):
+        for name, scores in {
+            "base": scenes + seed,
+            "steady": scenes + seed + 0.1,
+            "lucky": scenes + seed + luck,
+        }.items():
+            add(name, scores.mean().item(), seed, clips=clips(scores))
+    lucky, steady = rows(cli("leaderboard", tmp_path, "--baseline", "base").out)[4:]
+    assert steady == ["steady", "**+0.10 (+0.10 to +0.10)**"]
+    assert re.fullmatch(r"\+0.50 \(-.* to \+.*\)", lucky[1])
+    lines = csv.DictReader((tmp_path / "leaderboard.csv").read_text().splitlines())
+    (line,) = (line for line in lines if (line["method"], line["metric"]) == ("steady", "psnr"))
+    assert (line["baseline"], float(line["low"])) == ("base", pytest.approx(0.1))
+    assert "Did you mean 'base'" in cli("leaderboard", tmp_path, "--baseline", "bsae", status=1).err
+
+
+def test_no_absolute_path_of_an_older_result_reaches_a_table(cli, add, tmp_path):
+    command = """lutbench test -c/home/ada/a.yaml --data '{"root": "/home/ada/lol"}'"""
+    add("/home/ada/run", 20, command=command, remarks={"psnr": "leaves out /home/ada/1.png"}, dataset="/home/ada/set")
+    cli("leaderboard", tmp_path)
+    for path in tmp_path.glob("leaderboard.*"):
+        assert "home/ada" not in path.read_text()
+        assert str(tmp_path) not in path.read_text()
 
 
 def test_names_stay_text_in_every_format(cli, add, tmp_path):

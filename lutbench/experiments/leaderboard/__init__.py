@@ -1,11 +1,11 @@
 """Tables and a page, made from result files."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lutbench.experiments.leaderboard.page import as_html
-from lutbench.experiments.leaderboard.tables import build_tables
+from lutbench.experiments.leaderboard.tables import build_tables, compare_rows
 from lutbench.experiments.leaderboard.text import as_csv, as_latex, as_markdown
 from lutbench.experiments.results import Result
 from lutbench.files import atomic_output
@@ -14,10 +14,16 @@ log = logging.getLogger(__name__)
 
 
 def write_leaderboard(
-    results: Mapping[Path, Result], folder: Path, *, all_published: bool = False, pictures: bool = True
+    results: Mapping[Path, Result],
+    folder: Path,
+    *,
+    all_published: bool = False,
+    pictures: bool = True,
+    baselines: Sequence[str] = (),
 ) -> str:
     """Write leaderboard.md, .csv, .tex and .html into `folder`, each atomically. Returns the Markdown."""
     tables = build_tables(results, all_published)
+    compare_rows(tables, baselines)
     texts = {
         "md": as_markdown(tables),
         "csv": as_csv(tables),

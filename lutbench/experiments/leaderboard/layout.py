@@ -2,15 +2,21 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lutbench.experiments.leaderboard.differences import CONFIDENCE
+from lutbench.experiments.leaderboard.names import metric_name
 from lutbench.experiments.leaderboard.tables import Column, Row, Table
 
 KEY = (
     "Scores are the mean ± the standard deviation over seeds. Bold marks the best measured row. "
     "n/a: the metric has no value here; a dash: it was not measured. Published figures are not ranked."
+)
+REFERENCE_MEAN = (
+    "Ref. mean: the output is first scaled to the reference's mean brightness, which no method knows in use. "
+    "These scores do not compare with plain ones."
 )
 
 
@@ -19,64 +25,135 @@ class Entry(NamedTuple):
     #: What to sort by.
     number: float | None = None
     best: bool = False
+    second: bool = False
+
+
+class Grid(NamedTuple):
+    header: list[str]
+    #: The first entry of each row is its name.
+    body: list[list[Entry]]
+
+    @classmethod
+    def of(cls, columns: Iterable[tuple[str, list[Entry]]]) -> "Grid":
+        header, entries = zip(*columns, strict=True)
+        return cls(list(header), [list(row) for row in zip(*entries, strict=True)])
 
 
 @dataclass(frozen=True)
 class Layout:
     title: str
     subtitle: str
-    header: list[str]
-    #: The first entry of each row is its name.
-    body: list[list[Entry]]
+    scores: Grid
     notes: list[str]
+    #: Each row minus the baseline, if any could be compared, and the words that introduce it.
+    differences: Grid | None
+    comparison: str
     commands: list[str]
 
 
 def lay_out(table: Table) -> Layout:
     sources = list(dict.fromkeys(row.source for row in table.rows if row.source))
     names = [
-        Entry(f"{row.name} (published [{sources.index(row.source) + 1}])" if row.source else row.name)
+        Entry(f"{row.name} (published [{sources.index(row.source) + 1}])" if row.source else marked_name(row))
         for row in table.rows
     ]
-    columns = [("Method", names)]
-    columns += [(heading(table, column), list(_scores(table, column))) for column in table.columns]
-    if table.fingerprint:
-        columns += [
-            ("Seeds", [_span([len(row.results)] if row.results else []) for row in table.rows]),
-            ("Steps", [_span(row.values("steps")) for row in table.rows]),
-            ("Parameters", [_span(row.values("parameters")) for row in table.rows]),
-            ("ms per frame", [_time(row.milliseconds) for row in table.rows]),
-        ]
-    test_data = f"test data {table.fingerprint}" if table.fingerprint else "published figures only"
+    columns = [("Method", names), *((heading(table, column), scores(table, column)) for column in table.columns)]
+    for name, entry in FACTS.values():
+        entries = [entry(row) for row in table.rows]
+        if any(one.text != "-" for one in entries):
+            columns.append((name, entries))
     return Layout(
-        table.dataset,
-        f"Protocol: {table.protocol}; {test_data}.",
-        [header for header, _ in columns],
-        [list(row) for row in zip(*(entries for _, entries in columns), strict=True)],
-        [*_close_calls(table), *_conditions(table), *(f"[{n}] {text}" for n, text in enumerate(sources, 1))],
+        title(table),
+        f"Protocol: {table.protocol}; {_test_data(table)}.",
+        Grid.of(columns),
+        [*_cautions(table), *_conditions(table), *(f"[{n}] {text}" for n, text in enumerate(sources, 1))],
+        *_differences(table),
         list(dict.fromkeys(command for row in table.rows for command in row.values("command"))),
     )
 
 
+def title(table: Table) -> str:
+    if table.official_clips is None:
+        return table.dataset
+    fewer = 0 < table.clips < table.official_clips
+    return f"{table.dataset} ({f'{table.clips} of {table.official_clips}' if fewer else 'not the official test set'})"
+
+
+def marked_name(row: Row) -> str:
+    return f"{row.name} (trained on test clips)" if row.overlap else row.name
+
+
 def heading(table: Table, column: Column) -> str:
-    ambiguous = Counter(other.key for other in table.columns)[column.key] > 1
-    name = f"{column.key} ({column.definition})" if ambiguous else column.key
-    return f"{name} {'↑' if column.higher_is_better else '↓'}"
+    return f"{_column_name(table, column)} {'↑' if column.higher_is_better else '↓'}"
 
 
-def _scores(table: Table, column: Column) -> Iterator[Entry]:
-    ranked = table.ranked(column)
-    largest = max((abs(mean) for _, mean in ranked), default=0) or 1
-    decimals = min(max(3 - math.floor(math.log10(largest)), 2), 9)
+def scores(table: Table, column: Column, spreads: bool = True) -> list[Entry]:
+    """A column's entry for each row. Rows that print the same share their place."""
+    decimals, ranked = _decimals(table, column), table.ranked(column)
+    places = list(dict.fromkeys(round(mean, decimals) for _, mean in ranked))
+    entries = []
     for row in table.rows:
         cell = row.cells.get(column)
         if cell is None or cell.mean is None:
-            yield Entry("-" if cell is None else "n/a")
-        elif cell.printed:
-            yield Entry(cell.printed, cell.mean)
-        else:
-            spread = "" if cell.spread is None else f" ± {cell.spread:.{decimals}f}"
-            yield Entry(f"{cell.mean:.{decimals}f}{spread}", cell.mean, len(ranked) > 1 and cell.mean == ranked[0][1])
+            entries.append(Entry("-" if cell is None else "n/a"))
+            continue
+        spread = f" ± {cell.spread:.{decimals}f}" if spreads and cell.spread is not None else ""
+        competes = len(ranked) > 1 and any(row is other for other, _ in ranked)
+        place = places.index(round(cell.mean, decimals)) + 1 if competes else None
+        entries.append(Entry(cell.printed or f"{cell.mean:.{decimals}f}{spread}", cell.mean, place == 1, place == 2))
+    return entries
+
+
+def _column_name(table: Table, column: Column) -> str:
+    ambiguous = Counter(other.key for other in table.columns)[column.key] > 1
+    return metric_name(column.key) + (f" ({column.definition})" if ambiguous else "")
+
+
+def _decimals(table: Table, column: Column) -> int:
+    """Enough for four figures in the column's largest measured score."""
+    means = (row.cells[column].mean for row in table.rows if column in row.cells and not row.source)
+    largest = max((abs(mean or 0) for mean in means), default=0) or 1
+    return min(max(3 - math.floor(math.log10(largest)), 2), 9)
+
+
+def _test_data(table: Table) -> str:
+    if not table.fingerprint:
+        return "published figures only"
+    count = _counted(table.clips, "image")
+    if table.frames > table.clips:
+        count = f"{_counted(table.clips, 'clip')} of {table.frames:,} frames in all"
+    return f"{count}; test data {table.fingerprint}" if table.clips else f"test data {table.fingerprint}"
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _differences(table: Table) -> tuple[Grid | None, str]:
+    rows = [row for row in table.rows if row.differences]
+    if table.baseline is None or not rows:
+        return None, ""
+
+    def entry(row: Row, column: Column) -> Entry:
+        if (difference := row.differences.get(column)) is None:
+            return Entry("-")
+        mean, low, high = (f"{value:+z.{_decimals(table, column)}f}" for value in difference)
+        return Entry(f"{mean} ({low} to {high})", difference.mean, difference.resolved)
+
+    columns = [column for column in table.columns if any(column in row.differences for row in rows)]
+    grid = Grid.of(
+        [
+            ("Method", [Entry(marked_name(row)) for row in rows]),
+            *((heading(table, column), [entry(row, column) for row in rows]) for column in columns),
+        ]
+    )
+    single = any(len(row.results) == 1 and any(row.budgets) for row in (table.baseline, *rows))
+    return grid, (
+        f"Each row minus {table.baseline.name}, paired over clips and seeds, with its {CONFIDENCE:.0%} bootstrap "
+        "interval. Bold: the interval leaves out zero."
+        + " For a row with one seed, the interval cannot show how much another seed would differ."
+        * single
+    )
 
 
 def _span(values: list[int]) -> Entry:
@@ -86,22 +163,35 @@ def _span(values: list[int]) -> Entry:
     return Entry(f"{low:,}" if low == high else f"{low:,} to {high:,}", high)
 
 
-def _time(milliseconds: float | None) -> Entry:
-    return Entry("-") if milliseconds is None else Entry(f"{milliseconds:,.1f}", milliseconds)
+def _figure(value: float | None, style: str) -> Entry:
+    return Entry("-") if value is None else Entry(format(value, style), value)
 
 
-def _close_calls(table: Table) -> Iterator[str]:
-    """Name the rows that the best one leads by no more than the spread of their difference."""
-    for column in table.columns:
-        ranked = [(row.name, mean, row.cells[column].spread) for row, mean in table.ranked(column)]
-        if not ranked or ranked[0][2] is None:
-            continue
-        (best, best_mean, best_spread), *others = ranked
-        close = [
-            name for name, mean, spread in others if abs(best_mean - mean) <= math.hypot(best_spread or 0, spread or 0)
-        ]
-        if close:
-            yield f"On {column.key}, the lead of {best} is within the spread over seeds for: {'; '.join(close)}."
+def _gigaflops(row: Row) -> Entry:
+    value = max((flops / 1e9 for flops in row.values("flops")), default=None)
+    return _figure(value, ",.0f" if (value or 0) >= 100 else "#.3g")
+
+
+FACTS: dict[str, tuple[str, Callable[[Row], Entry]]] = {
+    "seeds": ("Seeds", lambda row: _span([len(row.results)] if row.results else [])),
+    "training": ("Trained on", lambda row: Entry("nothing" if row.trained_on == "" else row.trained_on or "-")),
+    "steps": ("Steps", lambda row: _span(row.budgets)),
+    "parameters": ("Parameters", lambda row: _span(row.values("parameters"))),
+    "flops": ("GFLOPs", _gigaflops),
+    "time": ("ms per frame", lambda row: _figure(row.milliseconds, ",.1f")),
+}
+"""The columns that are not scores: each one's key, its heading, and its entry for a row."""
+
+
+def _cautions(table: Table) -> Iterator[str]:
+    if table.official_clips is not None:
+        yield f"Published figures are left out: they are for the official test set, of {table.official_clips}."
+    if any(column.uses_reference_mean for column in table.columns):
+        yield REFERENCE_MEAN
+    for row in table.rows:
+        if seen := row.overlap:
+            named = ", ".join(seen[:5]) + ", ..." * (len(seen) > 5)
+            yield f"{row.name} is not ranked: it was trained on {len(seen)} of the test clips ({named})."
 
 
 def _conditions(table: Table) -> Iterator[str]:
@@ -117,6 +207,10 @@ def _conditions(table: Table) -> Iterator[str]:
 
 def _notes_on(row: Row) -> Iterator[str]:
     for result in row.results.values():
-        yield from (f"{key}: {remark}" for key, remark in result.remarks.items())
+        yield from (f"{metric_name(key)}: {remark}" for key, remark in result.remarks.items())
+        if result.training is None and result.steps:
+            yield "The training data and budget were not recorded, so Steps is the step of the tested checkpoint"
+        if result.flops is not None:
+            yield "GFLOPs are for one 256x256 frame: convolutions and matrix products, at two per multiply-add"
         if result.seconds_per_frame is not None and result.hardware:
             yield f"Timed on {result.hardware}" + (f", backend {result.backend}" if result.backend else "")

@@ -30,7 +30,8 @@ def as_html(tables: list[Table], pictures: bool) -> str:
     sections = [
         {
             "layout": (layout := lay_out(table)),
-            "lines": [(row.kind, entries) for row, entries in zip(table.rows, layout.body, strict=True)],
+            "lines": [(row.kind, entries) for row, entries in zip(table.rows, layout.scores.body, strict=True)],
+            "differences": [("run", entries) for entries in layout.differences.body] if layout.differences else [],
             "plots": [plot for column in table.columns if (plot := quality_against_speed(table, column))],
             "figures": [(row.name, images) for row in table.rows if pictures and (images := list(_images(row)))],
         }

@@ -1,5 +1,7 @@
-# Figures as their papers print them. Each entry joins the tables of the same dataset and protocol.
+# Figures as their papers print them. Each entry joins a table of the same dataset and protocol, and only if that
+# table's test set is the whole one: it must have these clips and frames and, where one is given, this fingerprint.
 - dataset: SDSD
+  test_set: {clips: 25, frames: 750}
   protocol: first 30 frames at 960x512, 8-bit RGB, no rescaling to the reference
   source: Table I of the WaveLUT paper, "Optimizing 4D Lookup Table for Low-light Video Enhancement via Wavelet Priori".
   metrics: {psnr: higher, ssim: higher}
@@ -12,6 +14,7 @@
     SDSDNet: 24.92 0.73
     StableLLVE: 23.79 0.81
 - dataset: SMID
+  test_set: {clips: 49, frames: 1470}
   protocol: first 30 frames at 960x512, 8-bit RGB, no rescaling to the reference
   source: Table I of the WaveLUT paper.
   metrics: {psnr: higher, ssim: higher}
@@ -24,6 +27,7 @@
     StableLLVE: 26.22 0.78
     SDSDNet: 26.03 0.75
 - dataset: SMID
+  test_set: {clips: 49, frames: 1470}
   protocol: first 30 frames at 960x512, 8-bit RGB, no rescaling to the reference
   source: Table V of the WaveLUT paper.
   metrics: {psnr: higher, ssim: higher}
@@ -33,6 +37,7 @@
     WaveLUT, no Fourier loss: 28.53 0.82
     WaveLUT, no content loss: 23.88 0.73
 - dataset: DID
+  test_set: {clips: 87, frames: 2610}
   protocol: first 30 frames at 1920x1080, 8-bit RGB, no rescaling to the reference
   source: Table II of the WaveLUT paper.
   metrics: {psnr: higher, ssim: higher}
@@ -44,6 +49,7 @@
     SDSDNet: 21.88 0.82
     StableLLVE: 21.64 0.83
 - dataset: DID
+  test_set: {clips: 87, frames: 2610}
   protocol: first 30 frames at 1920x1080, 8-bit RGB, no rescaling to the reference
   source: Table IV of the WaveLUT paper, which names no dataset; its last row equals the DID result.
   metrics: {psnr: higher, ssim: higher}
@@ -63,6 +69,7 @@
     DP3DF: 3.89 30.81 4.52
     FastLLVE: 3.90 26.10 3.15
 - dataset: LOL v1
+  test_set: {clips: 15, frames: 15, fingerprint: 3f76782e82d8891c}
   protocol: whole frames, 8-bit RGB, no rescaling to the reference
   source: The figure that each method's authors report, after full-length training on a GPU.
   metrics: {psnr: higher}

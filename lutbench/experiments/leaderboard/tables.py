@@ -1,18 +1,22 @@
 """Group results into tables: one per test set and protocol, one row per config, seeds pooled."""
 
 import hashlib
+import itertools
 import json
 import logging
+import re
 import statistics
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 import yaml
 
+from lutbench.errors import unknown
 from lutbench.experiments.identity import what_is_trained
+from lutbench.experiments.leaderboard.differences import Difference, paired_difference
 from lutbench.experiments.results import Result
 
 log = logging.getLogger(__name__)
@@ -28,6 +32,10 @@ class Column(NamedTuple):
     key: str
     definition: str
     higher_is_better: bool
+
+    @property
+    def uses_reference_mean(self) -> bool:
+        return self.key.endswith("_ref_mean")
 
 
 class Cell(NamedTuple):
@@ -47,10 +55,31 @@ class Row:
     #: The results behind a run's row, by file.
     results: dict[Path, Result] = field(default_factory=dict)
     source: str = ""
+    #: From the table's baseline.
+    differences: dict[Column, Difference] = field(default_factory=dict)
 
     def values(self, name: str) -> list:
         """One field of each result that has it."""
         return [value for result in self.results.values() if (value := getattr(result, name)) not in (None, "")]
+
+    @property
+    def overlap(self) -> list[str]:
+        """The test clips that its weights were trained on."""
+        return sorted({name for names in self.values("overlap") for name in names})
+
+    @property
+    def trained_on(self) -> str | None:
+        """The datasets of its training, in order; empty if nothing was trained, and None if that is not known."""
+        for stages in self.values("training"):
+            return ", then ".join(
+                name for name, _ in itertools.groupby(stage.data or "unknown data" for stage in stages)
+            )
+        return None
+
+    @property
+    def budgets(self) -> list[int]:
+        """Each result's steps of training. One that does not record them gives the step of its checkpoint."""
+        return [sum(stage.steps for stage in stages) for stages in self.values("training")] or self.values("steps")
 
     @property
     def milliseconds(self) -> float | None:
@@ -66,26 +95,66 @@ class Table:
     fingerprint: str
     columns: list[Column]
     rows: list[Row]
+    clips: int = 0
+    frames: int = 0
+    #: The row that the others are compared with.
+    baseline: Row | None = None
+    #: The clips of the published test set of this name, if this one is not it.
+    official_clips: int | None = None
 
     def ranked(self, column: Column) -> list[tuple[Row, float]]:
-        """The measured rows that have this score, with it, best first. Published figures are never ranked."""
-        means = ((row, row.cells.get(column, Cell(None)).mean) for row in self.rows if row.kind != "published")
+        """The rows that have this score, with it, best first; never published ones, or ones trained on test clips."""
+        fair = (row for row in self.rows if row.kind != "published" and not row.overlap)
+        means = ((row, row.cells.get(column, Cell(None)).mean) for row in fair)
         known = [(row, mean) for row, mean in means if mean is not None]
         return sorted(known, key=lambda pair: pair[1], reverse=column.higher_is_better)
 
 
 def build_tables(results: Mapping[Path, Result], all_published: bool = False) -> list[Table]:
-    """Published figures join the tables of their dataset and protocol; `all_published` adds the rest."""
-    groups = _grouped(results.items(), lambda item: (item[1].dataset, item[1].protocol, item[1].fingerprint))
+    """Published figures join the tables of their own test set; `all_published` gives the rest tables of their own."""
+    shareable = {path: result.shareable() for path, result in results.items()}
+    groups = _grouped(shareable.items(), lambda item: (item[1].dataset, item[1].protocol, item[1].fingerprint))
     tables = [_table(*key, dict(items)) for key, items in sorted(groups.items())]
     for entry in yaml.safe_load(PUBLISHED.read_bytes()):
-        homes = [table for table in tables if (table.dataset, table.protocol) == (entry["dataset"], entry["protocol"])]
+        homes, official = [], entry.get("test_set", {})
+        for table in tables:
+            if (table.dataset, table.protocol) != (entry["dataset"], entry["protocol"]):
+                continue
+            if not table.fingerprint or (official and all(getattr(table, key) == official[key] for key in official)):
+                homes.append(table)
+            else:
+                table.official_clips = official.get("clips")
         if all_published and not homes:
             homes = [Table(entry["dataset"], entry["protocol"], "", [], [Row(UNCHANGED, "unchanged", {})])]
             tables += homes
         for table in homes:
             _add_published(table, entry)
     return tables
+
+
+def compare_rows(tables: list[Table], baselines: Sequence[str] = ()) -> None:
+    """Set each row against its table's baseline: the first of `baselines` that it holds, or else its top row."""
+    runs = [row for table in tables for row in table.rows if row.results]
+    for name in baselines:
+        if not rows_named(runs, name):
+            raise unknown("baseline", name, {row.name for row in runs})
+    for table in tables:
+        rows = [row for row in table.rows if row.results]
+        if len(rows) < 2:
+            continue
+        table.baseline = base = next((row for name in baselines for row in rows_named(rows, name)), rows[0])
+        for row, column in itertools.product(rows, table.columns):
+            if row is not base and all(one.cells.get(column, Cell(None)).mean is not None for one in (row, base)):
+                ours, theirs = (list(one.results.values()) for one in (row, base))
+                if difference := paired_difference(ours, theirs, column.key):
+                    row.differences[column] = difference
+
+
+def rows_named(rows: Iterable[Row], name: str) -> list[Row]:
+    """The rows of exactly this name or, failing that, this name with a grid's values or a config's digest."""
+    rows = list(rows)
+    longer = re.compile(re.escape(name) + r"(, [\w.]+=.*| \(config \w+\))")
+    return [row for row in rows if row.name == name] or [row for row in rows if longer.fullmatch(row.name)]
 
 
 def _table(dataset: str, protocol: str, fingerprint: str, results: dict[Path, Result]) -> Table:
@@ -96,8 +165,12 @@ def _table(dataset: str, protocol: str, fingerprint: str, results: dict[Path, Re
         seeds = _one_per_seed(items)
         cells = _pooled([_by_column(result, result.scores) for result in seeds.values()])
         rows.append(Row(name if uses[name] == 1 else f"{name} (config {digest})", "run", cells, seeds))
-    columns = list(dict.fromkeys(column for row in rows for column in row.cells))
-    table = Table(dataset, protocol, fingerprint, columns, rows)
+    # Scores that borrow the reference's brightness come last, so that they never decide the rows' order.
+    columns = sorted(
+        dict.fromkeys(column for row in rows for column in row.cells), key=lambda one: one.uses_reference_mean
+    )
+    clips = max((result.clips for result in results.values()), key=len)
+    table = Table(dataset, protocol, fingerprint, columns, rows, len(clips), sum(clip.frames for clip in clips))
     if columns:
         best_first = [row for row, _ in table.ranked(columns[0])]
         rows = best_first + [row for row in rows if not any(row is other for other in best_first)]
@@ -155,7 +228,9 @@ def _add_published(table: Table, entry: dict) -> None:
 
 
 def _config_digest(result: Result) -> str:
-    return hashlib.sha256(json.dumps(what_is_trained(result.config), sort_keys=True).encode()).hexdigest()[:6]
+    """What the seeds of one row share. A test's config says nothing of the weights, so their training counts too."""
+    identity = [what_is_trained(result.config), result.model_dump(include={"training"})]
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:6]
 
 
 def _grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
