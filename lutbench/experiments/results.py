@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shlex
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +15,7 @@ from lutbench.errors import LutbenchError
 from lutbench.experiments import provenance
 from lutbench.experiments.runs import DEFAULT_ROOT
 from lutbench.files import atomic_output
+from lutbench.spec.sharing import without_paths
 
 if TYPE_CHECKING:
     from lutbench.metrics import ClipScores, Metric
@@ -37,7 +39,8 @@ class Stage(_Record):
     #: Of the training clips' files, and of the dataset's settings. Older checkpoints have neither.
     fingerprint: str | None = None
     settings: str | None = None
-    steps: int
+    #: None if time, not steps, was the limit.
+    steps: int | None
 
 
 class ClipResult(_Record):
@@ -85,7 +88,12 @@ class Result(_Record):
 
     def shareable(self) -> Self:
         """The result with no path outside the working folder, wherever in its text one stood."""
-        return self.model_validate(provenance.without_paths(self.model_dump()))
+        try:
+            words = shlex.split(self.command)
+        except ValueError:
+            words = [self.command]
+        command = self.command if (cut := without_paths(words)) == words else shlex.join(cut)
+        return self.model_validate(without_paths(self.model_dump()) | {"command": command})
 
     def save(self, path: Path) -> None:
         content = {"format": FORMAT, "version": RESULT_VERSION, **self.model_dump()}

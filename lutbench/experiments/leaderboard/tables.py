@@ -79,7 +79,8 @@ class Row:
     @property
     def budgets(self) -> list[int]:
         """Each result's steps of training. One that does not record them gives the step of its checkpoint."""
-        return [sum(stage.steps for stage in stages) for stages in self.values("training")] or self.values("steps")
+        planned = ([stage.steps for stage in stages] for stages in self.values("training"))
+        return [sum(steps) for steps in planned if None not in steps] or self.values("steps")
 
     @property
     def milliseconds(self) -> float | None:
