@@ -47,6 +47,11 @@ class Plugin:
         """The plugin and arguments that a spec stands for. A kind overrides this to wrap another library's classes."""
         return name, arguments
 
+    @classmethod
+    def wrap(cls, found: Any) -> Any:
+        """The plugin class for what a name led to. One that a kind makes up keeps the original as `wrapped`."""
+        return found
+
 
 P = TypeVar("P", bound=Plugin)
 
@@ -64,7 +69,7 @@ class Entry:
     def load(self, base: type[P]) -> type[P]:
         """Import the class. Raises an error that names the package if it is broken."""
         try:
-            loaded = self.entry_point.load()
+            loaded = base.wrap(self.entry_point.load())
         except (Exception, SystemExit) as error:
             raise self._broken(f"importing it raised {type(error).__name__}: {error}") from error
         if reason := unfit(loaded, base):

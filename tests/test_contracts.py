@@ -6,6 +6,8 @@ from lutbench import registry, spec, testing
 from lutbench.assets import ASSETS, FOLDER_VARIABLE
 from lutbench.generators import Generator
 from lutbench.lut import LUT
+from lutbench.media import write_rgb
+from lutbench.ops.pictures import to_array
 
 BUILT_IN = [entry for kind in registry.KINDS for entry in registry.entries(kind) if entry.package == "lutbench"]
 
@@ -35,6 +37,7 @@ ARGUMENTS = {
     "StyleLoss": {"side": 16, **NO_DOWNLOAD},
     "ContentLoss": {"side": 16, **NO_DOWNLOAD},
     "WarpedLPIPS": {"gap": 2},
+    "TorchMetric": {"name": "torchmetrics.image.PeakSignalNoiseRatio", "arguments": {"data_range": 1.0}},
     "FineTuner": TUNING,
     "SmoothTuner": TUNING,
     "DemoPhotos": {"variants": 1, "crop": 16},
@@ -61,6 +64,7 @@ DOWNLOADS = {
 # Pairs of folders to fill with pictures. A dataset that is not listed gets the first layout.
 LAYOUTS = {
     "Paired": [(f"{part}/input", f"{part}/target") for part in ("train", "test")],
+    "Unpaired": [(part, "../unused") for part in ("train", "test")],
     "Darkened": [("../unused", ".")],
     "StylePhotos": [("../unused", ".")],
     "StylePairs": [("content", "style")],
@@ -95,6 +99,10 @@ def test_built_in(entry, tmp_path, request, monkeypatch):
     arguments = {"class_path": entry.name, **ARGUMENTS.get(entry.name, {})}
     if entry.kind == "datasets":
         arguments |= dataset_arguments(entry.name, tmp_path)
+    if entry.name == "Outputs":
+        arguments["folder"] = tmp_path
+        for index, frame in enumerate(to_array(testing.sample_clips(1, 3)[0], "uint8")):
+            write_rgb(tmp_path / "sample" / f"{index}.png", frame)
     options = dict(CHECK_ARGUMENTS.get(entry.name, {}))
     if entry.name in GENERATORS:
         options["generator"] = spec.build(GENERATORS[entry.name], Generator)

@@ -24,6 +24,8 @@ Any setting of a config is also a flag, and flags win:
   --name NAME                    the run's name, and its row on the leaderboard
   --seed_everything N            the seed (default: 0)
   --test_after_fit true          test the best checkpoint when training ends
+  --save_outputs true            keep every frame that a test scores, in outputs/
+  --outputs FOLDER --name NAME   test what other code wrote, in place of a model
 
 installed configs:
 """

@@ -13,9 +13,9 @@ from lutbench.errors import LutbenchError
 from lutbench.media import Frames
 
 
-def load(dataset: Dataset, split: Split) -> list[Clip]:
-    """A split's clips, each with a target that matches its source."""
-    clips = dataset.clips(split)
+def load(dataset: Dataset, split: Split, listed: list[Clip] | None = None) -> list[Clip]:
+    """A split's clips, each with a target that matches its source. `listed` is `dataset.clips(split)`, if at hand."""
+    clips = dataset.clips(split) if listed is None else listed
     if not clips:
         raise LutbenchError(f"{dataset.name} has no {split} clips")
     name, uses = Counter(clip.name for clip in clips).most_common(1)[0]

@@ -22,12 +22,22 @@ class Paired(Dataset):
         root: The dataset's folder. If it holds `input` and `target` itself, it has no test split.
         validation_share: Share of the training clips to validate on, without a `val` folder or `validation.txt`.
         split_seed: Seed of that choice. It is apart from the run's seed, so that all seeds see the same split.
+        target_as_style: Give each target as its input's style too, so that a style model can train on the pairs.
     """
 
-    def __init__(self, root: Path, *, validation_share: float = 0.1, split_seed: int = 0, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        root: Path,
+        *,
+        validation_share: float = 0.1,
+        split_seed: int = 0,
+        target_as_style: bool = False,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
         self.root, self.validation_share, self.split_seed = Path(root), validation_share, split_seed
         self.name = self.root.resolve().name
+        self.target_as_style = target_as_style
 
     def clips(self, split: Split) -> list[Clip]:
         validation = subfolder(self.root, "val", "validation")
@@ -41,7 +51,8 @@ class Paired(Dataset):
             if not validation:
                 held = validation_names(pairs, [self.root, train], self.validation_share, self.split_seed)
                 pairs = {name: pair for name, pair in pairs.items() if (name in held) == (split == "validation")}
-        return [Clip(name, open_frames(source), open_frames(target)) for name, (source, target) in pairs.items()]
+        clips = [Clip(name, open_frames(source), open_frames(target)) for name, (source, target) in pairs.items()]
+        return [clip._replace(style=clip.target) for clip in clips] if self.target_as_style else clips
 
     def pair_key(self, name: str) -> str:
         """What an input's name has in common with its target's."""

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from lutbench.spec.sharing import without_paths
+
 # These change where and how fast a run goes, and never what it learns or scores.
 _DATA_PLUMBING = ("root", "workers", "cache_gb", "verify")
 _TRAINER_PLUMBING = ("default_root_dir", "logger", "log_every_n_steps", "enable_progress_bar", "profiler")
@@ -16,6 +18,13 @@ def what_is_trained(config: dict[str, Any]) -> dict[str, Any]:
         "data": data | {"init_args": _without(data.get("init_args"), _DATA_PLUMBING)},
         "trainer": _without(config.get("trainer"), _TRAINER_PLUMBING),
     }
+
+
+def data_settings(data: Any) -> Any:
+    """A resolved dataset, with those inside it, without its folders and all else that training does not feel."""
+    if not isinstance(data, dict):
+        return without_paths(data)
+    return {key: data_settings(value) for key, value in _without(data, (*_DATA_PLUMBING, "test_on")).items()}
 
 
 def folder_name(name: str) -> str:

@@ -1,67 +1,131 @@
 """What `validate` and `test` print and write."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import lightning as L
 
 from lutbench import spec
-from lutbench.data import Dataset
+from lutbench.data import Split
+from lutbench.errors import LutbenchError
+from lutbench.experiments import lineage
+from lutbench.experiments.experiment import Experiment
 from lutbench.experiments.results import write_result
 from lutbench.metrics import ClipScores
 from lutbench.metrics.report import caveats
+from lutbench.models import Checkpoint
 from lutbench.spec.classes import entry_of
-from lutbench.training import LUTModule
 from lutbench.training.callbacks import write_pictures
-from lutbench.training.evaluation import Evaluation
+from lutbench.training.outputs import Outputs
+
+log = logging.getLogger(__name__)
 
 
-class Report(L.Callback):
+def score(experiment: Experiment, command: str, folder: Path | None, checkpoint: Checkpoint | None) -> Path:
+    """Run `validate` or `test` on a checkpoint's weights, and return the run's folder."""
+    model = experiment.model
+    if checkpoint is None and model.trainable:
+        raise LutbenchError(f"this model has weights to learn: {command} needs a --ckpt_path")
+    split: Split = "test" if command == "test" else "validation"
+    clips = experiment.data.clips(split)
+    if isinstance(model, Outputs):
+        model.match(clips)
+    if checkpoint is not None:
+        checkpoint.load_into(model.network)
+    folder = folder or experiment.open_folder()
+    trainer = experiment.new_trainer(command, folder, [_Report(experiment, split, folder, checkpoint)])
+    getattr(trainer, command)(model, datamodule=experiment.data, verbose=False)
+    return folder
+
+
+class _Report(L.Callback):
     """Prints the scores and writes the pictures and, after a test, the result file."""
 
-    def __init__(self, folder: Path, config: dict[str, Any], dataset: Dataset, steps: int) -> None:
-        self.folder, self.config, self.dataset, self.steps = folder, config, dataset, steps
+    def __init__(self, experiment: Experiment, split: Split, folder: Path, checkpoint: Checkpoint | None) -> None:
+        self.experiment, self.split, self.folder, self.checkpoint = experiment, split, folder, checkpoint
+        model = experiment.model
+        self.evaluation = model.testing if split == "test" else model.validation
+        self.stages: lineage.Stages | None = None
+        self.overlap: list[str] | None = None
+        if checkpoint is not None:
+            self.overlap = lineage.overlap(checkpoint, experiment.data, split)
+            if checkpoint.steps or checkpoint.training:
+                self.stages = lineage.stages_of(checkpoint)
+        elif not isinstance(model, Outputs) and next(model.network.parameters(), None) is None:
+            self.stages, self.overlap = [], []
+
+    def setup(self, trainer: L.Trainer, pl_module: L.LightningModule, stage: str) -> None:
+        if self.experiment.settings.save_outputs:
+            self.evaluation.keep_in = trainer.strategy.broadcast(self.folder) / "outputs"
 
     def teardown(self, trainer: L.Trainer, pl_module: L.LightningModule, stage: str) -> None:
         if not trainer.is_global_zero:
             return
-        model = cast(LUTModule, pl_module)
-        split, evaluation = ("test", model.testing) if stage == "test" else ("validation", model.validation)
-        scored = self.dataset.test_on if stage == "test" else split
-        title = f"{scored.capitalize()} on {self.dataset.name}, {len(evaluation.outcomes)} clips unseen in training"
-        print_scores(
-            title, evaluation.input_scores(), evaluation.scores(), [one.output for one in evaluation.outcomes.values()]
-        )
-        pictures = write_pictures(evaluation, self.folder / "pictures" / split)
-        if stage == "test":
-            self._write_result(trainer, model, evaluation, pictures)
+        dataset, evaluation = self.experiment.dataset, self.evaluation
+        scored = dataset.test_on if self.split == "test" else self.split
+        title = f"{scored.capitalize()} on {dataset.name}, {len(evaluation.outcomes)} clips{self._novelty()}"
+        clips = [outcome.output for outcome in evaluation.outcomes.values()]
+        print_scores(title, evaluation.input_scores(), evaluation.scores(), clips)
+        if self.overlap:
+            print(f"Seen in training: {', '.join(self.overlap[:20])}{', ...' * (len(self.overlap) > 20)}")
+        pictures = write_pictures(evaluation, self.folder / "pictures" / self.split)
+        if self.split == "test":
+            self._write_result(trainer, pictures)
             print(f"Result: {self.folder / 'result.json'}")
-        print(f"Pictures: {self.folder / 'pictures' / split}")
+        if evaluation.keep_in:
+            print(f"Outputs: {evaluation.keep_in}")
+        print(f"Pictures: {self.folder / 'pictures' / self.split}")
 
-    def _write_result(self, trainer: L.Trainer, model: LUTModule, evaluation: Evaluation, pictures: list[Path]) -> None:
-        outcomes, device = evaluation.outcomes.values(), trainer.strategy.root_device
-        entries = [entry_of(type(plugin)) for top in (model, self.dataset) for plugin in spec.plugins_in(top)]
+    def _novelty(self) -> str:
+        if self.overlap:
+            return f", {len(self.overlap)} of them SEEN in training"
+        if self.overlap is None:
+            return " (not checked against the training data, which is not on record)"
+        return " unseen in training" if self.stages else ""
+
+    def _write_result(self, trainer: L.Trainer, pictures: list[Path]) -> None:
+        model, dataset, config = self.experiment.model, self.experiment.dataset, self.experiment.resolved
+        outcomes, device = self.evaluation.outcomes.values(), trainer.strategy.root_device
+        entries = [entry_of(type(plugin)) for top in (model, dataset) for plugin in spec.plugins_in(top)]
+        of_the_model: dict[str, Any] = {}
+        if not isinstance(model, Outputs):
+            of_the_model = {
+                "seed": config["seed_everything"],
+                "steps": self.checkpoint.steps if self.checkpoint else 0,
+                "backend": model.network.interpolator.backend(device.type),
+                "parameters": sum(parameter.numel() for parameter in model.network.parameters()),
+                "flops": self._flops(),
+                "seconds_per_frame": sum(one.seconds for one in outcomes) / sum(one.output.frames for one in outcomes),
+            }
         write_result(
             self.folder / "result.json",
-            name=self.config["name"],
-            metrics=evaluation.scorer.metrics,
+            name=config["name"],
+            metrics=self.evaluation.scorer.metrics,
             output=[outcome.output for outcome in outcomes],
             unchanged=[outcome.unchanged for outcome in outcomes],
-            dataset=self.dataset.name + (", validation" if self.dataset.test_on == "validation" else ""),
-            protocol=self.dataset.protocol,
-            fingerprint=evaluation.fingerprint(),
-            config=self.config,
-            seed=self.config["seed_everything"],
-            steps=self.steps,
+            dataset=dataset.name + (", validation" if dataset.test_on == "validation" else ""),
+            protocol=dataset.protocol,
+            fingerprint=self.evaluation.fingerprint(),
+            config=config,
+            training=self.stages,
+            overlap=self.overlap,
             plugins={entry.package: entry.version for entry in entries if entry},
-            backend=model.network.interpolator.backend(device.type),
             device=str(device),
-            parameters=sum(parameter.numel() for parameter in model.network.parameters()),
-            seconds_per_frame=sum(outcome.seconds for outcome in outcomes)
-            / sum(outcome.output.frames for outcome in outcomes),
             pictures=pictures,
+            **of_the_model,
         )
+
+    def _flops(self) -> float | None:
+        from lutbench.models.flops import count_flops
+
+        styled = self.experiment.data.clips(self.split)[0].style is not None
+        try:
+            return count_flops(self.experiment.model.network.eval(), styled)
+        except Exception as error:  # A plugin may refuse the sample, which must not cost the test its result.
+            log.warning("FLOPs are not counted: %s", error)
+            return None
 
 
 def print_scores(

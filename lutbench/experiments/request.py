@@ -1,5 +1,6 @@
 """What `fit`, `validate` or `test` was asked to do: a checkpoint's config, then files, then flags."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,13 +8,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lutbench.errors import LutbenchError, unknown
+from lutbench.experiments.runs import is_newest_state
 from lutbench.spec.configs import find_config, load_config
+from lutbench.spec.merging import listed
+from lutbench.spec.yaml_files import read_yaml
 
 if TYPE_CHECKING:
     from lutbench.models import Checkpoint
 
-SETTINGS = ("name", "seed_everything", "run_dir", "test_after_fit", "ckpt_path", "model", "data", "trainer")
+log = logging.getLogger(__name__)
+
 _FROM_CHECKPOINT = ("name", "seed_everything", "model", "data")
+SETTINGS = (*_FROM_CHECKPOINT, "trainer", "run_dir", "test_after_fit", "ckpt_path", "outputs", "save_outputs")
+# What a run may take back from its folder unasked. Other loggers and callbacks could run any code.
+_KEPT_ON_RESUME = {
+    "logger": ("WandbLogger", "TensorBoardLogger", "CSVLogger"),
+    "callbacks": ("EMAWeightAveraging", "LearningRateMonitor", "EarlyStopping"),
+}
 
 Layers = Sequence[str | dict[str, Any]]
 """Configs by name or path, and plain settings. Later ones win."""
@@ -40,8 +51,19 @@ def make_request(command: str, layers: Layers, trust: Sequence[str] = ()) -> Req
 
         checkpoint = read_checkpoint(str(path))
         stored = {key: value for key, value in checkpoint.config.items() if key in _FROM_CHECKPOINT}
-        config = load_config([stored, {"trainer": stored_trainer(checkpoint.config.get("trainer", {}))}, *layers])
+        stored["trainer"] = stored_trainer(checkpoint.config.get("trainer", {}))
+        if command == "fit" and is_newest_state(checkpoint.path):
+            stored["trainer"] |= _kept_on_resume(checkpoint.path.with_name("config.yaml"), given.get("trainer"))
+        config = load_config([stored, *layers])
         trusted = {*trust, *_class_names(given)}
+    if (folder := config.pop("outputs", None)) is not None:
+        if command == "fit" or checkpoint:
+            raise LutbenchError("--outputs scores pictures that exist already: it is for `test`, with no ckpt_path")
+        if not any(isinstance(layer, dict) and layer.get("name") is not None for layer in layers):
+            raise LutbenchError("say whose outputs these are: add --name NAME")
+        model = config["model"] if isinstance(config.get("model"), dict) else {}
+        metrics = {key: model[key] for key in ("metrics", "test_metrics") if key in model}
+        config["model"] = {"class_path": "Outputs", "folder": str(folder), **metrics}
     for section in ("model", "data"):
         if not config.get(section):
             raise LutbenchError(f"no {section} is set: give a --config that has one (see `lutbench {command} --help`)")
@@ -62,6 +84,21 @@ def stored_trainer(trainer: dict[str, Any]) -> dict[str, Any]:
         "accumulate_grad_batches gradient_clip_val gradient_clip_algorithm"
     )
     return {key: trainer[key] for key in keys.split() if key in trainer}
+
+
+def _kept_on_resume(config: Path, given: Any) -> dict[str, Any]:
+    """The loggers and callbacks in a run's own `config.yaml`, unless the request names some itself."""
+    trainer = read_yaml(config).get("trainer") or {}
+    kept: dict[str, Any] = {}
+    for key, classes in _KEPT_ON_RESUME.items():
+        if not isinstance(given, dict) or not any(_class_names(given.get(key))):
+            for item in listed(trainer.get(key)):
+                names = list(_class_names(item))
+                if len(names) == 1 and names[0].startswith("lightning.") and names[0].endswith(classes):
+                    kept.setdefault(key, []).append(item)
+                else:
+                    log.warning("%s is left out: to resume with it, add --config %s", ", ".join(names), config)
+    return kept
 
 
 def _class_names(node: Any) -> Iterator[str]:

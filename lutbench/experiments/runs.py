@@ -1,9 +1,15 @@
 """Run folders: every command gets its own, so none overwrites another's files."""
 
+import hashlib
 import itertools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from lutbench.errors import LutbenchError
 from lutbench.experiments.identity import folder_name
+from lutbench.files import atomic_output
 
 DEFAULT_ROOT = Path("runs")
 
@@ -20,3 +26,46 @@ def new_run_folder(root: Path, name: str, command: str) -> Path:
             continue
         break
     return folder
+
+
+def is_newest_state(checkpoint: Path) -> bool:
+    """Whether this is the `last.ckpt` of a run's folder."""
+    return checkpoint.name == "last.ckpt" and checkpoint.with_name("config.yaml").is_file()
+
+
+@contextmanager
+def only_fit_in(folder: Path, writes: bool) -> Iterator[None]:
+    """Keep a second `fit` out of the folder. Of a run's processes, only the one that `writes` takes the lock."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / ".fit.lock")
+    try:
+        if writes:
+            lock.acquire(timeout=0)
+    except Timeout:
+        raise LutbenchError(f"another fit is running in {folder}: wait for it, or choose another run_dir") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def slurm_job(run: object) -> str | None:
+    """Under SLURM, a name for this run within this job, which a requeue keeps. One job may make several runs."""
+    job = os.environ.get("SLURM_JOB_ID")
+    return f"{job} {hashlib.sha256(repr(run).encode()).hexdigest()[:16]}" if job else None
+
+
+def was_requeued() -> bool:
+    return os.environ.get("SLURM_RESTART_COUNT", "0") != "0"
+
+
+def note_job(folder: Path, job: str) -> None:
+    with atomic_output(folder / ".slurm-job") as partial:
+        partial.write_text(job)
+
+
+def requeued_folder(root: Path, name: str, job: str | None) -> Path | None:
+    """The folder that this run had before SLURM requeued its job."""
+    notes = sorted((root / folder_name(name)).glob("fit-*/.slurm-job")) if job and was_requeued() else []
+    return next((note.parent for note in notes if note.read_text() == job), None)

@@ -53,6 +53,11 @@ class Checkpoint:
     #: Marks of the pictures that they were trained on (`data.fingerprints`), in the stages with a fingerprint.
     seen: frozenset[str] = frozenset()
 
+    @property
+    def resumes(self) -> bool:
+        """Whether it holds the optimiser and the step too."""
+        return self.path.suffix.lower() != ".safetensors"
+
     def network(self, trusted: Collection[str] = ()) -> LUTNetwork:
         """Rebuild the network, in evaluation mode. Only registered plugins and `trusted` code are imported."""
         arguments = self.config["model"]["init_args"]

@@ -1,6 +1,7 @@
 """Which device to use, and whether bfloat16 is quick on it."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from contextvars import ContextVar
 
@@ -11,10 +12,21 @@ from lutbench.errors import LutbenchError
 _FLOAT32_ONLY = ContextVar("float32_only", default=False)
 
 
-def pick_device(name: str | torch.device = "auto") -> torch.device:
-    """The named device, once it is known to work; `auto` is a CUDA GPU if there is one."""
+def device_kind(name: str | torch.device = "auto") -> torch.device:
+    """The one rule for all commands: the CPU or CUDA, and `auto` is a CUDA GPU if there is one. Starts no GPU."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    # Apple's MPS has no float64, which the metrics use, and lacks some of the networks' pooling.
+    if not re.fullmatch(r"(cpu|cuda)(:(0|[1-9]\d?))?", str(name)):
+        raise LutbenchError(f"cannot use the device '{name}': lutbench runs on cpu, cuda, cuda:1, ... or auto")
+    if str(name).startswith("cuda") and not torch.cuda.is_available():
+        raise LutbenchError(f"cannot use the device '{name}': torch finds no CUDA GPU")
+    return torch.device(name)
+
+
+def pick_device(name: str | torch.device = "auto") -> torch.device:
+    """The device that `device_kind` gives, once it is known to work."""
+    name = device_kind(name)
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError) as error:

@@ -121,7 +121,8 @@ def _is_data(hint: Any) -> bool:
 def _convert_leaf(value: Any, hint: Any, where: str) -> Any:
     import jsonargparse
 
-    if type(value) is hint or hint is Any:
+    free_form = isinstance(value, dict) and dict[str, Any] in (hint, *typing.get_args(hint))
+    if type(value) is hint or hint is Any or free_form:
         return plain_numbers(value)
     parser = jsonargparse.ArgumentParser(exit_on_error=False)
     parser.add_argument("--value", type=hint)

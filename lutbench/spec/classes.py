@@ -37,8 +37,8 @@ def find_class(name: str, base: type[P], trusted: Collection[str] | None = None)
     if trusted is not None and name not in trusted:
         source = _trusted_source(name, source, trusted)
     try:
-        module = _import_file(source) if source.endswith(".py") else importlib.import_module(source)
-        found = getattr(module, attribute)
+        module = import_file(source) if source.endswith(".py") else importlib.import_module(source)
+        found = base.wrap(getattr(module, attribute))
     except (Exception, SystemExit) as error:
         raise LutbenchError(f"cannot load '{name}': {type(error).__name__}: {error}") from error
     if reason := registry.unfit(found, base):
@@ -50,7 +50,7 @@ def entry_of(cls: type[Plugin]) -> registry.Entry | None:
     """The entry that registers a class, if any does. Imports nothing."""
     for entry in registry.entries(cls.kind):
         point = entry.entry_point
-        if getattr(sys.modules.get(point.module), point.attr or "", None) is cls:
+        if getattr(sys.modules.get(point.module), point.attr or "", None) is getattr(cls, "wrapped", cls):
             return entry
     return None
 
@@ -107,7 +107,12 @@ def _trusted_source(name: str, source: str, trusted: Collection[str]) -> str:
     )
 
 
-def _import_file(source: str) -> ModuleType:
+def imported_files() -> list[str]:
+    """The local files that specs have named so far. Another process needs them to unpickle their classes."""
+    return [str(sys.modules[name].__file__) for name in _FILES]
+
+
+def import_file(source: str) -> ModuleType:
     path = Path(source).expanduser().resolve()
     name = f"lutbench_local_{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
     if name not in sys.modules:

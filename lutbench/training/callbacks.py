@@ -16,12 +16,22 @@ from lutbench.training.evaluation import Evaluation
 from lutbench.training.module import Diverged, LUTModule
 
 
+class NoStepsLeft(Exception):
+    """A run resumed from its last step."""
+
+
 class ValidateAtEnd(L.Callback):
-    """Validate after the last step, even if it is not a multiple of the interval."""
+    """Validate after the last step, even if it is not a multiple of the interval, and end the run there."""
+
+    def on_train_start(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
+        # Resumed at the end of an epoch, Lightning adds a step to that epoch. So epochs are counted as steps.
+        self._steps = trainer.estimated_stepping_batches
+        if 0 < self._steps <= trainer.global_step:
+            raise NoStepsLeft
 
     def on_train_batch_end(self, trainer: L.Trainer, *_: Any) -> None:
         last_epoch = trainer.current_epoch + 1 == trainer.max_epochs and trainer.is_last_batch
-        if trainer.global_step == trainer.max_steps or last_epoch:
+        if trainer.global_step == self._steps or last_epoch:
             trainer.should_stop = True
 
 
@@ -57,11 +67,18 @@ class KeepBestAndLast(ModelCheckpoint):
             if self.monitor in trainer.callback_metrics:
                 super().on_validation_end(trainer, pl_module)
             # Lightning's `save_last` writes only when the best is written.
-            self._save_checkpoint(trainer, str(self.folder / "last.ckpt"))
+            self.keep_last(trainer)
+
+    def on_train_start(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
+        self._last_kept = trainer.global_step
 
     def on_train_end(self, trainer: L.Trainer, pl_module: L.LightningModule) -> None:
-        if self._last_global_step_saved != trainer.global_step:
+        self.keep_last(trainer)
+
+    def keep_last(self, trainer: L.Trainer) -> None:
+        if self._last_kept != trainer.global_step:
             self._save_checkpoint(trainer, str(self.folder / "last.ckpt"))
+            self._last_kept = trainer.global_step
 
     def _save_checkpoint(self, trainer: L.Trainer, filepath: str) -> None:
         model = cast(LUTModule, trainer.lightning_module)

@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ import torch
 from lutbench.data import Clip
 from lutbench.metrics import ClipScores, Metric, Scorer, Window, summarise
 from lutbench.ops.pictures import to_tensor
-from lutbench.training.pictures import side_by_side
+from lutbench.training.pictures import side_by_side, write_output
 
 PICTURES = 8
 """Clips that get a picture, on each device."""
@@ -36,6 +37,8 @@ class Evaluation:
         self.outcomes: dict[str, ClipOutcome] = {}
         #: Input, output and reference side by side, by clip.
         self.pictures: dict[str, np.ndarray] = {}
+        #: Where every output frame is written, if anywhere.
+        self.keep_in: Path | None = None
         self._inputs: dict[str, tuple[ClipScores, int]] = {}
 
     def start(self, same_clips: bool) -> None:
@@ -58,6 +61,8 @@ class Evaluation:
                 seconds += time.perf_counter() - started
                 if index == len(clip.source) // 2 and len(self.pictures) < PICTURES:
                     self.pictures[clip.name] = side_by_side(clip, index, frame)
+                if self.keep_in is not None:
+                    write_output(self.keep_in, clip, index, frame)
                 yield frame
                 started = time.perf_counter()
 
@@ -99,7 +104,7 @@ def _windows(clip: Clip, outputs: Iterable[np.ndarray], device: torch.device) ->
 
 def _checksum(clip: Clip) -> int:
     checksum = 0
-    for frames in (clip.source, clip.target, clip.style):
+    for frames in (clip.source, clip.target, None if clip.style is clip.target else clip.style):
         for frame in frames or ():
             checksum = zlib.crc32(np.ascontiguousarray(frame).data, checksum)
     return checksum

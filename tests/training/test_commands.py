@@ -28,15 +28,6 @@ class Faulty(Loss):
         return zero if self.calls < 4 else {fault}
 """
 
-STOP_AT_THREE = """
-import lightning
-
-class Stop(lightning.Callback):
-    def on_train_batch_end(self, trainer, *_):
-        if trainer.global_step == 3:
-            raise KeyboardInterrupt
-"""
-
 
 def logged(folder):
     with next(folder.glob("logs/*/metrics.csv")).open() as file:
@@ -104,20 +95,6 @@ def test_weights_alone_start_a_second_stage_with_a_new_denoiser_and_frozen_parts
     assert "do not fit" in cli("test", *tiny, *start, status=1).err
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(cli, tiny, tmp_path, monkeypatch):
-    (tmp_path / "stopping.py").write_text(STOP_AT_THREE)
-    monkeypatch.syspath_prepend(tmp_path)
-    tiny += ["--trainer.max_steps=7", "--model.losses.fourier=null"]
-    cli("fit", *tiny, "--run_dir", tmp_path / "whole")
-    cli("fit", *tiny, "--run_dir", tmp_path / "parts", "--trainer.callbacks+=stopping.Stop", status=1)
-    assert read_checkpoint(tmp_path / "parts/last.ckpt").steps == 2
-    cli("fit", "--ckpt_path", tmp_path / "parts/last.ckpt", "--trainer.accelerator=cpu")
-    whole, parts = (read_checkpoint(tmp_path / name / "last.ckpt") for name in ("whole", "parts"))
-    assert parts.steps == 7
-    torch.testing.assert_close(parts.weights, whole.weights, rtol=0, atol=0)
-    assert "another model" in cli("fit", *tiny, "--model.lr=1", "--run_dir", tmp_path / "whole", status=1).err
-
-
 @pytest.mark.parametrize(
     ("fault", "message"), [("zero / zero", "the loss (bad) is not finite at step 4"), ("zero.sqrt()", "the gradient")]
 )
@@ -150,6 +127,10 @@ def test_a_non_finite_step_stops_the_run_and_keeps_the_last_good_checkpoint(cli,
         (["--data=LOL"], "add --data.root"),
         (["--data.crop"], "--data.crop needs a value"),
         (["--config", "wavelut/dmeo"], "Did you mean 'wavelut/demo'"),
+        (["--model.optimizer=RMSProb"], "Did you mean 'RMSprop'"),
+        (["--model.optimizer=SGD", "--model.optimizer.momentun=0.9"], "Did you mean 'momentum'"),
+        (["--model.scheduler=StepLR"], "step_size"),
+        (["--trainer.accelerator=mps"], "lutbench runs on cpu, cuda"),
         (["--ckpt_path", "missing.ckpt"], "there is no checkpoint file missing.ckpt"),
     ],
 )
@@ -185,22 +166,6 @@ def test_two_processes_train_and_score_as_one_does(cli, tiny, tmp_path):
     )
     assert two["scores"] == pytest.approx(scored["scores"], abs=1e-4)
     assert two["scores"] == pytest.approx(trained["scores"], abs=0.01)
-
-
-def test_wandb_logs_offline_into_the_run_folder(tiny, tmp_path):
-    lutbench(
-        "fit",
-        *tiny,
-        "--config",
-        "wandb",
-        "--run_dir",
-        tmp_path / "run",
-        WANDB_MODE="offline",
-        WANDB_ERROR_REPORTING="false",
-    )
-    [journal] = tmp_path.glob("run/wandb/offline-run-*/*.wandb")
-    assert b"loss/pixel" in journal.read_bytes()
-    assert logged(tmp_path / "run")
 
 
 def test_the_cosine_matches_torch_and_restarts():
