@@ -29,17 +29,24 @@ class Exposure:
     tint: tuple[float, ...] = (1.0, 1.0, 1.0)
     #: JPEG quality, or None for no compression.
     quality: int | None = None
+    #: How much of the noise's colour is left, as a camera's own filtering would leave it.
+    colour_noise: float = 1.0
+    #: The power that turns the well-lit picture into light; None is sRGB's curve. Higher gives harder shadows.
+    gamma: float | None = None
 
     def capture(self, frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """An `(H, W, 3)` sRGB frame as this exposure would record it in 8 bits."""
         import cv2
 
-        electrons = srgb.to_linear(to_unit(frame)) * np.float32(self.full_well / 2**self.stops)
+        light = srgb.to_linear(to_unit(frame)) if self.gamma is None else to_unit(frame) ** np.float32(self.gamma)
+        electrons = light * np.float32(self.full_well / 2**self.stops)
         noise: np.ndarray = rng.standard_normal(frame.shape, np.float32)
         if self.grain:
             taps: np.ndarray = cv2.getGaussianKernel(5, self.grain)
             taps /= np.linalg.norm(taps)  # so that the noise keeps its strength
             noise = cv2.sepFilter2D(noise, -1, taps, taps)
+        if self.colour_noise != 1:
+            noise = cv2.transform(noise, self.colour_noise * np.eye(3) + (1 - self.colour_noise) / 2)
         # Shot noise is Poisson, whose variance is its mean; a Gaussian stands in for it.
         electrons += noise * np.sqrt(electrons + np.float32(self.read_noise**2))
         signal = srgb.to_signal(np.clip(electrons / np.float32(self.full_well), 0, 1))

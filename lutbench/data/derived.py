@@ -1,5 +1,8 @@
 """Clips that are held in memory or computed, and not read from a file."""
 
+import functools
+from abc import abstractmethod
+
 import numpy as np
 
 from lutbench.media import Frames
@@ -21,6 +24,39 @@ class ArrayFrames(Frames):
     def read(self, start: int, count: int) -> np.ndarray:
         self.check_range(start, count)
         return self.array[start : start + count]
+
+
+class WholeFrames(Frames):
+    """A short clip that can only be made all at once. The last few that were made are kept."""
+
+    def __init__(self, length: int, size: tuple[int, int]) -> None:
+        self._length, self._size = length, size
+
+    def __len__(self) -> int:
+        return self._length
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._size
+
+    def read(self, start: int, count: int) -> np.ndarray:
+        self.check_range(start, count)
+        return _made(self)[start : start + count]
+
+    @abstractmethod
+    def make(self) -> np.ndarray:
+        """All the frames, `(T, H, W, 3)`."""
+
+
+@functools.lru_cache(maxsize=8)
+def _made(frames: WholeFrames) -> np.ndarray:
+    return frames.make()
+
+
+@functools.lru_cache(maxsize=4)
+def read_all(frames: Frames) -> np.ndarray:
+    """A short clip, decoded once for all the clips that are made from it in a row."""
+    return frames.read(0, len(frames))
 
 
 class DerivedFrames(Frames):

@@ -13,7 +13,7 @@ from lutbench.data.darkening import DarkenedFrames, Exposure
 from lutbench.data.derived import PannedFrames
 from lutbench.data.folders import clips_in, held_out, subfolder, validation_names
 from lutbench.errors import unknown
-from lutbench.media import open_frames
+from lutbench.media import Frames, open_frames
 
 Range = tuple[float, float]
 
@@ -28,6 +28,8 @@ class _Synthetic(Dataset):
         grain: Blur of the noise, in pixels.
         black_level: The code value of black: above 0 it is hazy and a little tinted, below 0 shadows are crushed.
         quality: JPEG quality of the inputs; null leaves them uncompressed.
+        colour_noise: How much of the noise's colour the camera leaves, from 0 to 1.
+        gamma: The power that turns the well-lit picture into light; null is sRGB's curve.
         variants: Darkened copies of each training clip.
         test_variants: Darkened copies of each validation and test clip.
         pan: If clip_length is over 1, stills become clips that move by up to this many pixels a frame.
@@ -43,6 +45,8 @@ class _Synthetic(Dataset):
         grain: Range = (0.0, 0.0),
         black_level: Range = (0.0, 0.0),
         quality: tuple[int, int] | None = None,
+        colour_noise: Range = (1.0, 1.0),
+        gamma: Range | None = None,
         variants: int = 4,
         test_variants: int = 1,
         pan: int = 4,
@@ -51,9 +55,10 @@ class _Synthetic(Dataset):
     ) -> None:
         super().__init__(**kwargs)
         self.ranges = [stops, full_well, read_noise, grain, black_level]
-        if min(full_well) <= 0 or any(low > high for low, high in [*self.ranges, quality or (0, 0)]):
+        if min(full_well) <= 0 or any(low > high for low, high in [*self.ranges, colour_noise, quality or (0, 0)]):
             raise ValueError("each range is [lowest, highest], and full_well is above 0")
         self.quality, self.variants, self.test_variants = quality, variants, test_variants
+        self.colour_noise, self.gamma = colour_noise, gamma
         self.pan, self.split_seed = pan, split_seed
 
     @abstractmethod
@@ -70,16 +75,20 @@ class _Synthetic(Dataset):
                 down, right = np.random.default_rng(seed).integers(-self.pan, self.pan + 1, 2).tolist()
                 target = PannedFrames(target, self.clip_length, (down, right))
             for variant in range(1, variants + 1):
-                dark = DarkenedFrames(target, self._exposure([*seed, variant]), [*seed, variant])
-                clips.append(Clip(f"{name}-{variant}" if variants > 1 else name, dark, target))
+                clips.append(Clip(f"{name}-{variant}" if variants > 1 else name, *self.pair(target, [*seed, variant])))
         return clips
 
-    def _exposure(self, seed: list[int]) -> Exposure:
+    def pair(self, original: Frames, seed: list[int]) -> tuple[Frames, Frames]:
+        """One input and its target, from a well-lit clip."""
+        return DarkenedFrames(original, self.exposure(seed), seed), original
+
+    def exposure(self, seed: list[int]) -> Exposure:
         rng = np.random.default_rng(seed)
         stops, full_well, read_noise, grain, black_level = (rng.uniform(*limits) for limits in self.ranges)
         quality = None if self.quality is None else int(rng.integers(*self.quality, endpoint=True))
         tint = tuple(rng.uniform(0.85, 1.15, 3))
-        return Exposure(stops, full_well, read_noise, grain, black_level, tint, quality)
+        colour_noise, gamma = rng.uniform(*self.colour_noise), self.gamma and rng.uniform(*self.gamma)
+        return Exposure(stops, full_well, read_noise, grain, black_level, tint, quality, colour_noise, gamma)
 
 
 class Darkened(_Synthetic):

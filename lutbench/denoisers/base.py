@@ -2,9 +2,16 @@
 
 from abc import ABC, abstractmethod
 
+import numpy as np
+import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lutbench.footage.motion import BLOCK, MotionTracker, block_means
+from lutbench.ops.pictures import luma
 from lutbench.registry import Plugin
+
+State = tuple[Tensor, ...]
 
 
 class Denoiser(nn.Module, Plugin, ABC):
@@ -13,7 +20,8 @@ class Denoiser(nn.Module, Plugin, ABC):
     kind = "denoisers"
 
     #: How many pixels away an input can still change an output. Tiles overlap by this much, so have no seams.
-    halo: int
+    #: With None, frames are never tiled.
+    halo: int | None = None
     #: Tiles start at multiples of this, for networks that work at reduced resolution.
     stride: int = 1
     #: The pixels, over all frames, that inference may pass at once. It bounds memory.
@@ -24,3 +32,43 @@ class Denoiser(nn.Module, Plugin, ABC):
     @abstractmethod
     def forward(self, frames: Tensor, source: Tensor) -> Tensor:
         """Clean `frames`; `source` is the same clip before the lookup. All are `(B, 3, T, H, W)` in [0, 1]."""
+
+
+class RecurrentDenoiser(Denoiser):
+    """Cleans one frame at a time, with a state that it carries along a shot. A photo is a shot of one frame."""
+
+    @abstractmethod
+    def first_state(self, frames: Tensor) -> State:
+        """The state at the start of a shot of `(B, 3, ..., H, W)` frames: zeros, each tensor `(B, ...)`."""
+
+    @abstractmethod
+    def step(self, frame: Tensor, source: Tensor, motion: Tensor, state: State) -> tuple[Tensor, State]:
+        """The clean frame and the next state.
+
+        Args:
+            frame: The lookup's result, `(B, 3, H, W)` in [0, 1].
+            source: The same before the lookup.
+            motion: How many pixels right and down each 4x4 block was in the frame before, `(B, 2, h, w)`.
+            state: From the frame before, or `first_state`.
+        """
+
+    def forward(self, frames: Tensor, source: Tensor, motion: Tensor | None = None) -> Tensor:
+        """`motion`, `(B, 2, T, h, w)`, is NaN where a shot starts. By default it is measured on `source`."""
+        motion = measure_motion(source) if motion is None else motion
+        state, results = self.first_state(frames), []
+        for frame, dark, moved in zip(frames.unbind(2), source.unbind(2), motion.unbind(2), strict=True):
+            follows = moved[:, :1, :1, :1].isfinite()
+            clean, state = self.step(frame, dark, moved.nan_to_num(), tuple(part * follows for part in state))
+            results.append(clean)
+        return torch.stack(results, 2)
+
+
+def measure_motion(clips: Tensor) -> Tensor:
+    """The motion, `(B, 2, T, h, w)`, of each 4x4 block of `(B, 3, T, H, W)` clips. It is NaN in the first frame."""
+    batch, _, length, height, width = clips.shape
+    motion = np.full((batch, length, -(-height // BLOCK), -(-width // BLOCK), 2), np.nan, np.float32)
+    if length > 1:
+        for moves, clip in zip(motion, luma(clips.detach().float())[:, 0].cpu().numpy(), strict=True):
+            tracker = MotionTracker()
+            moves[1:] = [tracker.feed(block_means(frame)) for frame in clip][1:]
+    return torch.from_numpy(motion).movedim(-1, 1).to(clips.device)

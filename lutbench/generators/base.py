@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+import torch
 from torch import Tensor, nn
 
 from lutbench.ops.tables import Prediction
@@ -20,3 +21,20 @@ class Generator(nn.Module, Plugin, ABC):
     @abstractmethod
     def forward(self, frames: Tensor, style: Tensor | None = None) -> Prediction:
         """`frames` is `(B, 3, T, H, W)` and `style` is `(B, 3, H, W)`, both RGB in [0, 1]."""
+
+
+class MeteringGenerator(Generator):
+    """Predicts from a few readings, which `enhance` smooths along each shot in place of whole tables."""
+
+    @abstractmethod
+    def meter(self, frames: Tensor) -> Tensor:
+        """`(B, N)` readings. The first is the base-2 logarithm of a level; exposure must not change the others."""
+
+    @abstractmethod
+    def expose(self, readings: Tensor, stops: float = 0.0) -> Prediction:
+        """The prediction for those readings, made brighter by `stops`."""
+
+    def forward(self, frames: Tensor, style: Tensor | None = None) -> Prediction:
+        # bfloat16's 8 bits in a gain would show as flicker.
+        with torch.autocast(frames.device.type, enabled=False):
+            return self.expose(self.meter(frames))

@@ -44,6 +44,12 @@ def as_images(clips: Tensor) -> Tensor:
     return clips.transpose(1, 2).flatten(0, 1)
 
 
+def luma(pictures: Tensor) -> Tensor:
+    """The BT.709 luma, `(B, 1, ...)`, of `(B, 3, ...)` RGB."""
+    red, green, blue = pictures.split(1, 1)
+    return (0.2126 * red).add_(green, alpha=0.7152).add_(blue, alpha=0.0722)
+
+
 def thumbnail(frames: np.ndarray, side: int) -> Tensor:
     """What `shrink` gives, `(3, T, side, side)`, without turning whole frames into floats."""
     small = []

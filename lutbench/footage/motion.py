@@ -1,0 +1,48 @@
+"""How a picture moved from one frame to the next."""
+
+import math
+
+import cv2
+import numpy as np
+
+BLOCK = 4
+"""Motion is given for each square of this many pixels."""
+
+_MOST_CELLS = 40_000  # the search stops at the first pyramid level that is no larger
+_LEAST_SIDE = 16  # of what OpenCV's search can take
+
+
+class MotionTracker:
+    """Dense inverse search (Kroeger et al., 2016) between each frame and the one before it, at any exposure."""
+
+    def __init__(self) -> None:
+        self._search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._before: np.ndarray | None = None
+
+    def feed(self, luma: np.ndarray) -> np.ndarray | None:
+        """How many pixels right and down each block was in the frame before, `(h, w, 2)`; None for the first frame.
+
+        Args:
+            luma: The mean brightness of each block, `(h, w)` float32 with black at 0.
+        """
+        height, width = luma.shape
+        halvings = max(0, math.ceil(math.log(luma.size / _MOST_CELLS, 4)))
+        size = [max(_LEAST_SIDE, side >> halvings) for side in (width, height)]
+        small = cv2.resize(luma, size, interpolation=cv2.INTER_AREA)
+        now = cv2.convertScaleAbs(cv2.sqrt(cv2.max(small, 0)), alpha=128 / math.sqrt(max(small.mean(), 1e-4)))
+        before, self._before = self._before, now
+        if before is None:
+            return None
+        self._search.setFinestScale(0)
+        flow = self._search.calc(now, before, None)
+        flow *= np.array([BLOCK * width / size[0], BLOCK * height / size[1]], np.float32)
+        return cv2.resize(flow, (width, height))
+
+
+def block_means(plane: np.ndarray) -> np.ndarray:
+    """`(H, W)` values as the float32 mean of each block. Blocks that overhang repeat the edge."""
+    height, width = plane.shape
+    if height % BLOCK or width % BLOCK:
+        plane = cv2.copyMakeBorder(plane, 0, -height % BLOCK, 0, -width % BLOCK, cv2.BORDER_REPLICATE)
+    size = [side // BLOCK for side in plane.shape[::-1]]
+    return cv2.resize(plane.astype(np.float32, copy=False), size, interpolation=cv2.INTER_AREA)

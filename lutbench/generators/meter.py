@@ -1,0 +1,55 @@
+"""What a light meter would read from the wavelet bands of a thumbnail."""
+
+import torch
+from torch import Tensor
+
+from lutbench.ops.dwt import dwt2
+
+BINS = 16
+"""The histogram is kept as the mean of each of this many equal shares of the samples."""
+
+QUANTILES = (0.005, 0.03, 0.9, 0.97, 0.99, 0.998)
+READINGS = 1 + BINS + len(QUANTILES) + 14
+
+_SHADOW = 0.05  # differences below this share of the mean are mostly rounding, so they do not count
+
+
+def read_light(frames: Tensor, wavelet: str) -> Tensor:
+    """`(B, READINGS)` logarithms from `(B, 3, T, H, W)` frames: the mean, the bins, the quantiles, then the rest.
+
+    All but the first are relative to the mean, so a change of exposure moves only the first.
+    """
+    picture = frames.mean(2)
+    mean = picture.mean((1, 2, 3))[:, None] + 1e-4
+    picture = picture / mean[..., None, None]
+    low, details = dwt2(picture, wavelet)
+    low = low.clamp(min=0) / 2
+    ordered = low.flatten(1).sort().values
+    # Any number of samples is stretched to a whole number for each bin.
+    count = ordered.shape[1]
+    even = ordered[:, torch.linspace(0, count - 1, count + -count % BINS, device=low.device).round().long()]
+    quantiles = ordered[:, [round(share * (count - 1)) for share in QUANTILES]]
+
+    grey, brightest = low.mean(1), low.amax(1)
+    chroma, edges = brightest - low.amin(1), sum(band.mean(1).abs() for band in details)
+    rows, columns = grey.shape[1:]
+    shadow, highlight = 1 / (grey + 0.2) ** 2, grey**2 + 1e-6
+
+    def average(values: Tensor, weights: Tensor | None = None) -> Tensor:
+        return values.mean((1, 2)) if weights is None else average(values * weights) / average(weights)
+
+    colours = [average(channel) for channel in low.unbind(1)]
+    centre = average(grey[:, rows // 4 : rows - rows // 4, columns // 4 : columns - columns // 4])
+    rest = [*colours, centre, average(chroma), average(edges)]
+    for weights in (None, shadow, highlight):
+        rest += [average(chroma / (brightest + 0.2), weights), average(edges / (grey + 0.2), weights)]
+    rest += [average(brightest - grey, highlight), average((grey - 1).abs())]
+    relative = torch.cat([even.unflatten(1, (BINS, -1)).mean(2), quantiles, torch.stack(rest, 1)], 1)
+    return torch.cat([mean, relative + _SHADOW], 1).log2()
+
+
+def levels(readings: Tensor) -> tuple[Tensor, Tensor]:
+    """The bins, `(B, BINS)`, and the quantiles, `(B, 6)`, as values in [0, 1]."""
+    values = (readings[:, 1 : 1 + BINS + len(QUANTILES)].exp2() - _SHADOW) * readings[:, :1].exp2()
+    values = values.clamp(0, 1)
+    return values[:, :BINS], values[:, BINS:]
