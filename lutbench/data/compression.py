@@ -24,7 +24,8 @@ class CompressedFrames(WholeFrames):
         assert isinstance(encoder, av.VideoCodecContext) and isinstance(decoder, av.VideoCodecContext)
         encoder.width, encoder.height, encoder.pix_fmt = width, height, "yuv420p"
         encoder.time_base, encoder.framerate, encoder.thread_count = Fraction(1, 25), Fraction(25), 1
-        encoder.options = {"crf": str(self.crf), "preset": self.preset}
+        # Without this, x264's output on some processors varies from run to run.
+        encoder.options = {"crf": str(self.crf), "preset": self.preset, "x264-params": "cpu-independent=1"}
         packets = []
         for index, rgb in enumerate(self.original):
             frame = av.VideoFrame.from_ndarray(_to_planes(rgb[:height, :width]), "yuv420p")
@@ -37,7 +38,9 @@ class CompressedFrames(WholeFrames):
         height, width = self.size
         how = cv2.INTER_LINEAR if self.smooth_chroma else cv2.INTER_NEAREST
         chroma = planes[height:].reshape(2, height // 2, width // 2)
-        codes = cv2.merge([planes[:height], *(cv2.resize(plane, (width, height), interpolation=how) for plane in chroma)])
+        codes = cv2.merge(
+            [planes[:height], *(cv2.resize(plane, (width, height), interpolation=how) for plane in chroma)]
+        )
         return _rounded(cv2.transform(codes.astype(np.float32), _TO_RGB))
 
 

@@ -54,9 +54,16 @@ class FollowedCrops(Mixture):
         source, target = (to_tensor(np.stack(crops[::-1])) for crops in (sources, targets))
         followed = torch.from_numpy(np.stack(moves[::-1])).movedim(-1, 0)
         box = torch.from_numpy(np.r_[corner, corner + side] * BLOCK / np.tile(clip.source.size, 2)).float()
-        small = thumbnail(clip.source.read(start, 1), self.crop if example.thumbnail is None else example.thumbnail.shape[-1])
+        shrunk = self.crop if example.thumbnail is None else example.thumbnail.shape[-1]
+        small = thumbnail(clip.source.read(start, 1), shrunk)
         if self.flips and rng.random() < 0.5:
-            source, target, small, box, followed = source.mT, target.mT, small.mT, box[[1, 0, 3, 2]], followed.mT.flip(0)
+            source, target, small, box, followed = (
+                source.mT,
+                target.mT,
+                small.mT,
+                box[[1, 0, 3, 2]],
+                followed.mT.flip(0),
+            )
         return Batch(source, target, None, small, box, followed)
 
     def _motion_of(self, clip: Clip) -> np.ndarray:

@@ -1,10 +1,10 @@
 """The base class of denoisers."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lutbench.footage.motion import BLOCK, MotionTracker, block_means
@@ -28,6 +28,14 @@ class Denoiser(nn.Module, Plugin, ABC):
     tile_pixels: int = 2**20
     #: Whether inference may save copies by passing channels-last clips, `frames` in bfloat16 and `source` as codes.
     takes_stored: bool = False
+
+    @classmethod
+    def wrap(cls, found: Any) -> Any:
+        """A plain image-to-image `nn.Module` class becomes a denoiser's."""
+        from lutbench.denoisers.plain import as_denoiser
+
+        is_plain = isinstance(found, type) and issubclass(found, nn.Module) and not issubclass(found, Plugin)
+        return as_denoiser(found) if is_plain else found
 
     @abstractmethod
     def forward(self, frames: Tensor, source: Tensor) -> Tensor:

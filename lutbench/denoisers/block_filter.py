@@ -22,7 +22,9 @@ class BlockFilter(nn.Module):
     def __init__(self, width: int, coarse_width: int, depth: int) -> None:
         super().__init__()
         transform = _cosine_transform()
-        self.analysis, self.synthesis = (_fixed(_Mix(SAMPLES, SAMPLES, False), matrix) for matrix in (transform * _SCALE, transform.T / _SCALE))
+        self.analysis, self.synthesis = (
+            _fixed(_Mix(SAMPLES, SAMPLES, False), matrix) for matrix in (transform * _SCALE, transform.T / _SCALE)
+        )
         box = nn.Conv2d(_MEANS, _MEANS, 3, padding=1, groups=_MEANS, bias=False)
         self.box = _fixed(box, torch.full((_MEANS, 3, 3), 1 / 9))
         self.embed = _Mix(2 * SAMPLES + 2 * _MEANS + 3, width)

@@ -51,7 +51,9 @@ class MotionDenoiser(RecurrentDenoiser):
         clean = state[0] + torch.cat([_RED * red, _GREEN[0] * blue + _GREEN[1] * red, _BLUE * blue], 1)
         return clean[..., :height, :width], state
 
-    def _filter(self, bright: Tensor, colour: Tensor, dark: Tensor, motion: Tensor, state: State) -> tuple[State, Tensor]:
+    def _filter(
+        self, bright: Tensor, colour: Tensor, dark: Tensor, motion: Tensor, state: State
+    ) -> tuple[State, Tensor]:
         # No gradient passes through the last picture: that halves the cost of training, and the memory still learns.
         before = _blocks(_moved(state[0].detach(), motion, "bicubic"), _moved(state[1].detach(), motion, "bilinear"))
         clean, memory, share = self.filter(_blocks(bright, colour), before, _moved(state[2], motion, "nearest"), dark)

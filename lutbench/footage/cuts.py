@@ -1,10 +1,17 @@
 """Finding the cuts of a video as its frames go by."""
 
-import functools
 from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+
+from lutbench.colour.codes import to_unit
+from lutbench.footage.blank import is_blank
+from lutbench.footage.thumbnails import resized
+
+T = TypeVar("T")
 
 _SIDE = 32  # frames are compared on a grid of this many cells a side,
 _TILE = 8  # in square tiles of this many cells,
@@ -44,12 +51,12 @@ class CutDetector:
         return cut
 
 
-@functools.cache
-def _cells(length: int) -> np.ndarray:
-    """The ``(_SIDE, length)`` matrix that averages a row of pixels into cells."""
-    edges = np.linspace(0, length, _SIDE + 1, dtype=np.float32)[:, None]
-    covered = np.clip(edges - np.arange(length, dtype=np.float32), 0, 1)
-    return np.diff(covered, axis=0) * np.float32(_SIDE / length)
+def numbered_by_shot(items: Iterable[T], picture: Callable[[T], np.ndarray]) -> Iterator[tuple[int, T]]:
+    """Each item, one for each frame, after the number of its shot. `picture` gives its thumbnail."""
+    detector, shot = CutDetector(), 0
+    for item in items:
+        shot += detector.feed(picture(item))
+        yield shot, item
 
 
 def _gaussian(sigma: float) -> np.ndarray:
@@ -63,16 +70,9 @@ _FINE, _COARSE = _gaussian(0.6), _gaussian(2.0)
 
 def _pattern(thumbnail: np.ndarray) -> np.ndarray | None:
     """Band-passed log brightness on the grid, or None for a frame that shows nothing."""
-    height, width = thumbnail.shape[:2]
-    white = 255 if thumbnail.dtype == np.uint8 else 1
-    rows = _cells(height) @ thumbnail.reshape(height, -1).astype(np.float32, copy=False)
-    grey = rows.reshape(_SIDE, width, 3).sum(2) @ _cells(width).T / (3 * white)
-    variance = grey.var()
-    # Neighbouring cells of a picture resemble each other; those of noise do not.
-    roughness = min(np.diff(grey, axis=0).var(), np.diff(grey, axis=1).var())
-    if not variance > (0.25 / 255) ** 2 or roughness > 1.5 * variance:
-        return None
-    if (grey > 0.97).mean() > 0.5:
+    cells = resized(to_unit(thumbnail), (_SIDE, _SIDE))
+    grey = cells @ np.full(3, 1 / 3, np.float32)
+    if is_blank(cells) or (grey > 0.97).mean() > 0.5:
         return None
     light = np.log(np.maximum(grey / grey.mean(), 0) + 0.2)
     return _FINE @ light @ _FINE.T - _COARSE @ light @ _COARSE.T

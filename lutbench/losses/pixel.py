@@ -1,11 +1,11 @@
 """Losses between the output and its target, pixel by pixel."""
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from lutbench.losses.base import Loss, Record
 from lutbench.ops.pictures import as_images
+from lutbench.ops.similarity import gaussian_mean, ssim_map
 
 
 class Charbonnier(Loss):
@@ -28,7 +28,8 @@ class Charbonnier(Loss):
         if self.lookup:
             loss = loss + self.lookup * self._distance(record.looked_up, target)
         if self.ssim:
-            loss = loss + self.ssim * (1 - _ssim(as_images(record.output), as_images(target)))
+            ours, theirs = as_images(record.output), as_images(target)
+            loss = loss + self.ssim * (1 - ssim_map(ours + theirs, ours - theirs, gaussian_mean).mean())
         return loss
 
     def _distance(self, frames: Tensor, target: Tensor) -> Tensor:
@@ -72,18 +73,4 @@ class BlockSSIM(Loss):
 
     def forward(self, record: Record) -> Tensor:
         ours, theirs = as_images(record.output), as_images(record.get("target"))
-        moments = torch.cat([ours, theirs, ours * ours + theirs * theirs, ours * theirs], 1)
-        our_mean, their_mean, power, product = F.avg_pool2d(moments, self.block, ceil_mode=True).chunk(4, 1)
-        mean_power, mean_product = our_mean.square() + their_mean.square(), our_mean * their_mean
-        brightness = (2 * mean_product + 0.01**2) / (mean_power + 0.01**2)
-        structure = (2 * (product - mean_product) + 0.03**2) / (power - mean_power + 0.03**2)
-        return 1 - (brightness * structure).mean()
-
-
-def _ssim(images: Tensor, targets: Tensor) -> Tensor:
-    from kornia.metrics import ssim
-
-    side = min(images.shape[-2:])
-    # As the channels of one image, the blurs run several times as fast.
-    images, targets = (one.flatten(0, 1)[None].contiguous() for one in (images, targets))
-    return ssim(images, targets, window_size=min(11, side - 1 + side % 2), padding="valid").mean()
+        return 1 - ssim_map(ours + theirs, ours - theirs, lambda x: F.avg_pool2d(x, self.block, ceil_mode=True)).mean()

@@ -37,7 +37,9 @@ class LUTNetwork(nn.Module):
         self.register_buffer("clip_length", torch.tensor(1))
 
     def forward(self, frames: Tensor, style: Tensor | None = None) -> Tensor:
-        """The whole pipeline on one clip per sample."""
+        """The whole pipeline on one clip per sample, or on `(B, 3, H, W)` photos."""
+        if frames.ndim == 4:
+            return self(frames[:, :, None], style)[:, :, 0]
         return self.denoise(self.look_up(frames, self.predict(frames, style)), frames)
 
     def predict(self, frames: Tensor, style: Tensor | None = None) -> Prediction:

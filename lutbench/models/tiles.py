@@ -37,6 +37,8 @@ def apply_tiled(
     denoiser = network.denoiser if denoise else None
     if denoiser is None:
         halo, rows, columns = 0, max(1, LOOKUP_PIXELS // (count * width)), width
+    elif denoiser.halo is None:
+        halo, rows, columns = 0, height, width
     else:
         halo = _round_up(denoiser.halo, denoiser.stride)
         # Frames that need tiling take much memory themselves, so their tiles are smaller.

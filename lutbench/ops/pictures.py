@@ -9,7 +9,7 @@ import torch
 from numpy.typing import DTypeLike
 from torch import Tensor
 
-from lutbench.ops.resampling import SAMPLES_PER_CELL
+from lutbench.footage.thumbnails import sampled
 
 
 def to_tensor(frames: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
@@ -52,9 +52,5 @@ def luma(pictures: Tensor) -> Tensor:
 
 def thumbnail(frames: np.ndarray, side: int) -> Tensor:
     """What `shrink` gives, `(3, T, side, side)`, without turning whole frames into floats."""
-    small = []
-    for frame in frames:
-        samples = cv2.resize(frame, (SAMPLES_PER_CELL * side,) * 2, interpolation=cv2.INTER_NEAREST_EXACT)
-        # The mean is taken in floats, since dark frames use only a few codes.
-        small.append(cv2.resize(samples.astype(np.float32), (side, side), interpolation=cv2.INTER_AREA))
+    small = [sampled(frame, side) for frame in frames]
     return torch.from_numpy(np.stack(small).transpose(3, 0, 1, 2).copy()).div_(np.iinfo(frames.dtype).max)

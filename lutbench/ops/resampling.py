@@ -4,8 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-SAMPLES_PER_CELL = 4
-"""A thumbnail's pixel is the mean of this many samples each way, so its cost and noise ignore the frame's size."""
+from lutbench.footage.thumbnails import SAMPLES_PER_CELL
 
 
 def resample(small: Tensor, size: tuple[int, int], box: Tensor | None = None) -> Tensor:

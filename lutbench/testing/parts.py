@@ -40,6 +40,10 @@ def check_prior(prior: Prior, generator: Generator | None = None) -> None:
             prediction = sample_prediction(len(frames), True) if source is None else source(frames, style)
         result, (batch, _, length, _, _) = module(frames, prediction), frames.shape
         require_shape("the map", result, (batch, 1, length, None, None), (batch, 1, 1, None, None))
+        if not module.reads_features and not module.training:
+            with trying("with the mapping alone, as reads_features = False allows"):
+                mapping = Prediction(prediction.table, prediction.curves, prediction.vertices, prediction.extrapolate)
+                require_close(module(frames, mapping), result, "it sets reads_features = False, but uses features")
         return {"the map": result}
 
     with checking(prior, "priors"):
@@ -57,21 +61,37 @@ def check_fusion(fusion: Fusion) -> None:
 def check_denoiser(denoiser: Denoiser) -> None:
     """Check the rules of every network part, and that tiles which overlap by `halo` have no seams."""
     with checking(denoiser, "denoisers"):
-        require(isinstance(getattr(denoiser, "halo", None), int), "it must set halo to a number of pixels")
+        require(isinstance(denoiser.halo, int | None), "halo must be a number of pixels, or None for no tiling")
         module = disturbed(denoiser)
         check_module(module, _same_shape, {case: (x, x / 4) for case, x in _clips().items()}, learnt_inputs=1)
+        if module.takes_stored:
+            _check_stored(module)
+        if module.halo is not None:
+            _check_tiles(module, module.halo)
 
-        stride = module.stride
-        halo = module.halo + -module.halo % stride
-        margin, kept = 4 * stride, 8 * stride
-        side = 2 * (margin + halo) + kept
-        frames, tile = sample_clips(1, 3, (side, side)), slice(margin, -margin)
-        with torch.no_grad():
-            whole = module(frames, frames / 4)[..., tile, tile]
-            tiled = module(frames[..., tile, tile], frames[..., tile, tile] / 4)
-        inner = slice(halo, halo + kept)
-        gap = float((tiled - whole)[..., inner, inner].abs().max())
-        require(gap < 1e-5, f"it sees further than its halo of {module.halo}, so tiles differ by {gap:.3g}")
+
+def _check_stored(module: Denoiser) -> None:
+    codes = (64 * sample_clips(1, 2, (32, 48))).to(torch.uint8).contiguous(memory_format=torch.channels_last_3d)
+    frames = (codes / 64).bfloat16()
+    with torch.no_grad(), trying("with bfloat16 frames and uint8 codes, as takes_stored allows"):
+        with torch.autocast("cpu"):
+            stored = module(frames, codes)
+        gap = float((stored - module(frames.float(), codes / 255)).abs().mean())
+    require(gap < 0.02, f"it sets takes_stored, but codes as its source change its result by {gap:.3g}")
+
+
+def _check_tiles(module: Denoiser, reach: int) -> None:
+    stride = module.stride
+    halo = reach + -reach % stride
+    margin, kept = 4 * stride, 8 * stride
+    side = 2 * (margin + halo) + kept
+    frames, tile = sample_clips(1, 3, (side, side)), slice(margin, -margin)
+    with torch.no_grad():
+        whole = module(frames, frames / 4)[..., tile, tile]
+        tiled = module(frames[..., tile, tile], frames[..., tile, tile] / 4)
+    inner = slice(halo, halo + kept)
+    gap = float((tiled - whole)[..., inner, inner].abs().max())
+    require(gap < 1e-5, f"it sees further than its halo of {reach}, so tiles differ by {gap:.3g}")
 
 
 def check_interpolator(interpolator: Interpolator, dimensions: Sequence[int] = (3, 4)) -> None:

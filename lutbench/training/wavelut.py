@@ -23,7 +23,9 @@ class WaveLUT(LUTModule):
         train_denoiser: Run the denoiser in training. Without it the LUT can learn from thumbnails, which have no noise.
     """
 
-    def __init__(self, generator: Generator, prior: Prior, *, steady: bool = False, train_denoiser: bool = True, **kwargs: Any) -> None:
+    def __init__(
+        self, generator: Generator, prior: Prior, *, steady: bool = False, train_denoiser: bool = True, **kwargs: Any
+    ) -> None:
         super().__init__(generator, prior, **kwargs)
         self.steady, self.train_denoiser = steady, train_denoiser
         if not train_denoiser and self.network.denoiser is not None:
