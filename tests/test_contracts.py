@@ -40,6 +40,8 @@ ARGUMENTS = {
     "TorchMetric": {"name": "torchmetrics.image.PeakSignalNoiseRatio", "arguments": {"data_range": 1.0}},
     "FineTuner": TUNING,
     "SmoothTuner": TUNING,
+    "Takes": {"frames": 3, "size": [32, 48], "variants": 1, "crop": 16},
+    "FollowedCrops": {"crop": 16, "run": 2},
     "DemoPhotos": {"variants": 1, "crop": 16},
     "StylePhotos": {"side": 24, "crop": 16},
     "SDSD": {"subset": "indoor", **SEQUENCES},
@@ -84,7 +86,7 @@ def dataset_arguments(name, folder):
     if name == "KnownGrades":
         LUT.identity().write(folder / "look.cube")
         return {"root": root, "luts": folder}
-    if name == "Mixture":
+    if name in ("Mixture", "FollowedCrops", "Views"):
         return {"parts": {"pairs": {"class_path": "Paired", "root": root}}}
     return {} if name == "DemoPhotos" else {"root": root}
 

@@ -7,6 +7,7 @@ import torch
 
 from lutbench.data.base import Batch, Clip
 from lutbench.data.mixture import Mixture
+from lutbench.errors import LutbenchError
 from lutbench.footage.motion import BLOCK, MotionTracker, block_means
 from lutbench.ops.pictures import thumbnail, to_tensor
 
@@ -31,7 +32,8 @@ class FollowedCrops(Mixture):
     def augment(self, example: Batch, clips: list[Clip], rng: np.random.Generator) -> Batch:
         number = int(rng.integers(len(clips)))
         clip, side = clips[number], self.crop // BLOCK
-        assert clip.target is not None
+        if clip.target is None or min(clip.source.size) < self.crop or 1 < len(clip.source) < self.run:
+            raise LutbenchError(f"clip {clip.name} has no target, or is smaller than the crop or shorter than the run")
         start = int(rng.integers(max(len(clip.source) - self.run, 0) + 1))
         indices = np.minimum(start + np.arange(self.run), len(clip.source) - 1)
         motion, room = self._motion_of(clip), np.maximum(np.array(clip.source.size) // BLOCK - side, 0)
@@ -54,17 +56,13 @@ class FollowedCrops(Mixture):
         source, target = (to_tensor(np.stack(crops[::-1])) for crops in (sources, targets))
         followed = torch.from_numpy(np.stack(moves[::-1])).movedim(-1, 0)
         box = torch.from_numpy(np.r_[corner, corner + side] * BLOCK / np.tile(clip.source.size, 2)).float()
-        shrunk = self.crop if example.thumbnail is None else example.thumbnail.shape[-1]
-        small = thumbnail(clip.source.read(start, 1), shrunk)
+        small = None
+        if example.thumbnail is not None:
+            small = thumbnail(clip.source.read(start, 1), example.thumbnail.shape[-1]).expand(-1, self.run, -1, -1)
         if self.flips and rng.random() < 0.5:
-            source, target, small, box, followed = (
-                source.mT,
-                target.mT,
-                small.mT,
-                box[[1, 0, 3, 2]],
-                followed.mT.flip(0),
-            )
-        return Batch(source, target, None, small, box, followed)
+            small, box = None if small is None else small.mT, box[[1, 0, 3, 2]]
+            source, target, followed = source.mT, target.mT, followed.mT.flip(0)
+        return Batch(source, target, None, small, None if small is None else box, followed)
 
     def _motion_of(self, clip: Clip) -> np.ndarray:
         """`(T, h, w, 2)`, measured once."""

@@ -68,7 +68,8 @@ class RecurrentDenoiser(Denoiser):
             follows = moved[:, :1, :1, :1].isfinite()
             clean, state = self.step(frame, dark, moved.nan_to_num(), tuple(part * follows for part in state))
             results.append(clean)
-        return torch.stack(results, 2)
+        # Distributed training wants a gradient for every weight, also for those that only the last state used.
+        return torch.stack(results, 2) + 0 * sum(part.mean() for part in state)
 
 
 def measure_motion(clips: Tensor) -> Tensor:
