@@ -32,10 +32,10 @@ def fit(experiment: Experiment) -> Path:
     settings, start = experiment.settings, experiment.request.checkpoint
     job = runs.slurm_job([experiment.resolved, start and start.path])
     requeued = runs.requeued_folder(experiment.root, settings.name, job)
-    folder = settings.run_dir or requeued or _own_folder(start, settings.trainer.default_root_dir)
+    folder: Any = settings.run_dir or requeued or _own_folder(start, settings.trainer.default_root_dir)
+    exists = folder is not None and folder.is_dir()
     with ExitStack() as held:
-        locked = folder is not None and folder.is_dir()
-        if locked:
+        if exists:
             held.enter_context(runs.only_fit_in(folder, experiment.writes))
             start = _resume_point(experiment, folder, start, requeued is not None)
         if start is not None:
@@ -44,15 +44,17 @@ def fit(experiment: Experiment) -> Path:
             if start is not None and start.resumes and 0 <= settings.trainer.max_steps <= start.steps:
                 raise _already_trained(start)
             folder = experiment.open_folder(folder)
-            if not locked:
+            if not exists:
                 held.enter_context(runs.only_fit_in(folder, experiment.writes))
             if job and experiment.writes:
                 runs.note_job(folder, job)
             folder = _train(experiment, folder, start)
         except AlreadyTrained:
+            if not (exists and _best_in(folder)):
+                raise
             # Stopped after its last step, a run still owes its test. And a requeued script must get past this line.
-            untested = locked and settings.test_after_fit and not (folder / "result.json").exists()
-            if not (untested or runs.was_requeued()) or folder is None or _best_in(folder) is None:
+            untested = settings.test_after_fit and not (folder / "result.json").exists()
+            if not (untested or runs.was_requeued()):
                 raise
         if (best := _best_in(folder)) is not None:
             if experiment.writes:
@@ -133,7 +135,7 @@ def _train(experiment: Experiment, folder: Path, start: Checkpoint | None) -> Pa
             "Training %s (%s parameters) on %s, in %s%s", experiment.settings.name, f"{count:,}", data, folder, since
         )
     try:
-        trainer.fit(model, datamodule=experiment.data, ckpt_path=resumed and resumed.path, weights_only=True)
+        trainer.fit(model, datamodule=experiment.data, ckpt_path=resumed.path if resumed else None, weights_only=True)
     except NoStepsLeft:
         pass
     except Diverged as error:

@@ -64,7 +64,7 @@ def plain_numbers(value: Any, as_text: bool = False) -> Any:
     if isinstance(value, list):
         return [plain_numbers(item, as_text) for item in value]
     if isinstance(value, _Spelt) or type(value) in (int, float):
-        return str(value) if as_text else int(value) if isinstance(value, int) else float(value)  # type: ignore[arg-type]
+        return str(value) if as_text else int(value) if isinstance(value, int) else float(value)
     return value
 
 
@@ -87,7 +87,7 @@ class _Float(_Spelt, float):
 
 class _Constructor(SafeConstructor):
     def construct_number(self, node: nodes.ScalarNode) -> Any:
-        whole = node.tag.endswith(":int")
+        whole = str(node.tag).endswith(":int")
         number = self.construct_yaml_int(node) if whole else self.construct_yaml_float(node)
         if str(number) != node.value:
             number = (_Int if whole else _Float)(number)
@@ -104,7 +104,7 @@ class _Constructor(SafeConstructor):
                 raise MarkedYAMLError(None, None, "a key must be a name", key.start_mark)
             if key.value in own:
                 raise MarkedYAMLError(None, None, f"'{key.value}' is set twice", key.start_mark)
-            if key.tag.endswith(":merge"):
+            if str(key.tag).endswith(":merge"):
                 for other in value.value if isinstance(value, nodes.SequenceNode) else [value]:
                     merged = self.construct_mapping(other, deep) | merged
             else:

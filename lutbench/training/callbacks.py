@@ -116,7 +116,8 @@ class StepProgress(TQDMProgressBar):
     def on_train_epoch_start(self, *_: Any) -> None:
         pass
 
-    on_train_epoch_end = on_train_epoch_start
+    def on_train_epoch_end(self, *_: Any) -> None:
+        pass
 
     def on_train_batch_end(self, trainer: L.Trainer, pl_module: L.LightningModule, *_: Any) -> None:
         self.train_progress_bar.set_postfix(self.get_metrics(trainer, pl_module), refresh=False)

@@ -217,8 +217,8 @@ class LUTModule(L.LightningModule, Plugin):
         if scheduler is None:
             return optimizer
         # Lightning counts within an epoch, so it cannot step a plateau's scheduler at each validation. We do.
-        never = {"monitor": "lr", "frequency": sys.maxsize} if isinstance(scheduler, ReduceLROnPlateau) else {}
-        self._plateau = scheduler if never else None
+        self._plateau = scheduler if isinstance(scheduler, ReduceLROnPlateau) else None
+        never = {"monitor": "lr", "frequency": sys.maxsize} if self._plateau else {}
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step", **never}}
 
     def configure_gradient_clipping(

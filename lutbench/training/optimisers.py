@@ -37,7 +37,7 @@ def make_scheduler(choice: Choice, optimizer: Optimizer, **offered: Any) -> LRSc
 
 
 def _resolve(choice: Choice, what: str, module: ModuleType, base: type) -> tuple[type, dict[str, Any]]:
-    arguments = dict(choice) if isinstance(choice, Mapping) else {"class_path": choice}
+    arguments: dict[str, Any] = dict(choice) if isinstance(choice, Mapping) else {"class_path": choice}
     arguments |= arguments.pop("init_args", None) or {}
     name = str(arguments.pop("class_path", "")).removeprefix(f"{module.__name__}.")
     classes = {
