@@ -8,4 +8,5 @@ variants:
   "#3 no lighting prior": ablations/table4-3
   "#4 static fusion": ablations/table4-4
   WaveLUT:
+baseline: WaveLUT
 seeds: [0, 1, 2]

@@ -8,4 +8,5 @@ variants:
   no smoothness loss: ablations/no-smooth
   no monotonicity loss: ablations/no-monotone
   WaveLUT:
+baseline: WaveLUT
 seeds: [0, 1, 2]

@@ -1,23 +1,18 @@
 """`lutbench sweep`: run the variants, grid and seeds of a sweep file, and tabulate them."""
 
-import argparse
-import logging
 import shlex
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections import Counter
+from functools import partial
 
+from lutbench.cli.parsing import Parser
+from lutbench.cli.settings import parse_layers
 from lutbench.errors import LutbenchError
-
-if TYPE_CHECKING:
-    from lutbench.experiments.sweep.run import Run
-
-log = logging.getLogger(__name__)
 
 _SET_PER_RUN = ("--name", "--run_dir", "--seed_everything", "--test_after_fit", "--print_config")
 
 
 def main(args: list[str]) -> None:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="lutbench sweep",
         usage="%(prog)s SWEEP [options] [--config OVERLAY ...] [--dotted.flag VALUE ...]",
         description="Train and test each run of a sweep. Run it again to finish what is left.",
@@ -44,50 +39,28 @@ def main(args: list[str]) -> None:
     from lutbench.experiments.sweep.definition import read_sweep
     from lutbench.experiments.sweep.local import run_locally
     from lutbench.experiments.sweep.planning import plan
+    from lutbench.experiments.sweep.progress import carry_out
     from lutbench.experiments.sweep.slurm import run_on_slurm
 
     sweep = read_sweep(options.sweep, base=options.base, only=options.only, seeds=options.seeds)
-    planned = plan(sweep, flags)
+    planned = plan(sweep, *parse_layers(flags))
     if options.dry_run:
         width = max(len(run.label) for run in planned.runs)
         for run in planned.runs:
-            print(f"{run.label:<{width}}  {run.command:<4}  {run.state():<11}  {shlex.quote(str(run.folder))}")
+            command, state = "fit" if run.trains else "test", run.before_the_pick().state()
+            print(f"{run.label:<{width}}  {command:<4}  {state:<11}  {shlex.quote(str(run.folder))}")
         return
 
-    left = [run for run in planned.runs if not _take_if_done(run)]
-    log.info("%d of %d runs are finished; %d to go", len(planned.runs) - len(left), len(planned.runs), len(left))
-    failed = []
-    if left and options.slurm:
+    if options.slurm:
         limit = {"array_parallelism": options.jobs} if options.jobs else {}
-        failed = _follow(run_on_slurm(left, planned.folder, sweep.slurm | limit), len(left))
-    elif left:
-        failed = _follow(run_locally(left, options.jobs or planned.gpus or 1, planned.gpus), len(left))
-    if results := read_results(run.result for run in planned.runs if run not in failed):
-        print(write_leaderboard(results, planned.folder))
+        launch = partial(run_on_slurm, folder=planned.folder, options=sweep.slurm | limit)
+    else:
+        launch = partial(run_locally, jobs=options.jobs or planned.gpus or 1, gpus=planned.gpus)
+    files, failed = carry_out(planned.runs, launch)
+    if results := read_results(files):
+        # A baseline stands for the point of its grid that was picked, which is the one with the most results.
+        names = {run.name for run in planned.runs if run.variant == sweep.baseline}
+        counts = Counter(result.name for result in results.values() if result.name in names)
+        print(write_leaderboard(results, planned.folder, baselines=[name for name, _ in counts.most_common(1)]))
     if failed:
         raise LutbenchError(f"{len(failed)} of {len(planned.runs)} runs failed: {'; '.join(r.label for r in failed)}")
-
-
-def _take_if_done(run: "Run") -> bool:
-    run.prepare()
-    if done := run.state() in ("finished", "reusable"):
-        run.reuse()
-    return done
-
-
-def _follow(ended: Iterator["Run"], total: int) -> list["Run"]:
-    """Report each run as it ends, and return those that failed."""
-    from contextlib import closing
-
-    from tqdm import tqdm
-    from tqdm.contrib.logging import logging_redirect_tqdm
-
-    failed = []
-    with logging_redirect_tqdm([logging.getLogger("lutbench")]), closing(ended):  # type: ignore[type-var]
-        for count, run in enumerate(tqdm(ended, "Runs", total, leave=False, unit="run", disable=None), 1):
-            if run.state() == "finished":
-                log.info("%s: finished (%d of %d)", run.label, count, total)
-            else:
-                log.error("%s: FAILED (%d of %d): %s. See %s", run.label, count, total, run.last_words(), run.log)
-                failed.append(run)
-    return failed

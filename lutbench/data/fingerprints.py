@@ -110,3 +110,9 @@ def _file_mark(path: Path, size: int, changed: int, whole: bool) -> str:
 def _pixel_mark(frames: np.ndarray) -> str:
     pixels = np.ascontiguousarray(frames).data
     return digest((frames.shape, zlib.crc32(pixels), zlib.adler32(pixels)))[:12]
+
+
+def files_fingerprint(paths: Sequence[Path]) -> str:
+    """Of some files' contents, in this order."""
+    whole = sum(path.stat().st_size for path in paths) <= READ_WHOLE_UP_TO
+    return digest(list(_marks_of({path: path for path in paths}, whole).values()))

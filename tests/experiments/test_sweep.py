@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -114,11 +115,31 @@ def test_the_rows_of_a_shipped_sweep_differ_only_in_the_model(name, base):
         ({"grid": {"seed_everything": [1, 2]}}, "list seeds under"),
         ({"grid": {f"axis{n}": list(range(10)) for n in range(9)}}, "the limit is 10,000"),
         ({"test_only": ["a"]}, "unknown variant 'a'"),
+        ({"variants": {"a": None}, "baseline": "b"}, "unknown baseline variant 'b'"),
+        ({"slurm": {"time": "4h"}}, "time must be minutes"),
     ],
 )
 def test_a_bad_sweep_file_is_named(content, message):
     with pytest.raises(LutbenchError, match=f"study.yaml: .*{message}"):
         read_sweep(sweep_file(**content))
+
+
+def test_names_stay_as_typed(cli):
+    names = ["on", "off", "1", "0", "1.1", "1.10"]
+    variants = "".join(f"  {name}: {{model.lr: {n}.0e-3}}\n" for n, name in enumerate(names, 1))
+    Path("study.yaml").write_text(f"base: base.yaml\nvariants:\n{variants}baseline: 1.10\n")
+    assert [line.split(",")[0] for line in cli("sweep", "study.yaml", "--dry_run").out.splitlines()] == names
+    Path("study.yaml").write_text(f"base: base.yaml\nvariants:\n{variants}test_only: on\n")
+    assert [setting.name for setting in read_sweep("study.yaml").settings if setting.test_only] == ["on"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "minutes"),
+    [("24:00:00", 1440), ("04:00:00", 240), ("240", 240), ("30:01", 31), ("2-00", 2880), ("1-01:30:00", 1530)],
+)
+def test_a_time_limit_means_what_it_does_to_sbatch(typed, minutes):
+    Path("study.yaml").write_text(f"base: base.yaml\nslurm:\n  time: {typed}\n")
+    assert read_sweep("study.yaml").slurm == {"time": minutes}
 
 
 def test_every_run_is_checked_before_any_starts(cli):
@@ -129,7 +150,7 @@ def test_every_run_is_checked_before_any_starts(cli):
     assert not Path("runs").exists()
 
 
-def test_finished_runs_are_skipped_and_shared_but_a_changed_config_or_plugin_is_not(cli):
+def test_finished_runs_are_skipped_and_shared_but_a_changed_config_is_not(cli):
     study = sweep_file(variants={"learned": None, "fixed": {"model.generator": {"start": 2.0, "learns": False}}})
     assert [line.split()[3:5] for line in cli("sweep", study, "--dry_run").out.splitlines()] == [
         ["fit", "new"],
@@ -147,13 +168,76 @@ def test_finished_runs_are_skipped_and_shared_but_a_changed_config_or_plugin_is_
     cli("sweep", study, "--only", "learned", "--trainer.max_steps", 2)
     assert steps_taken() == "00"
 
-    Path("gain.py").write_text(GENERATOR.replace("* self.gain", "* self.gain**2"))
-    assert "finished" not in cli("sweep", study, "--dry_run").out.split()
-    Path("gain.py").write_text(GENERATOR)
-
     (checkpoint,) = Path("runs/other").glob("*/*/best.ckpt")
     cli("sweep", sweep_file("again", variants={"tested": {"ckpt_path": str(checkpoint)}}, test_only=True))
     assert (steps_taken(), scores("runs/again")["tested", 0]) == ("", scores("runs/other")["same", 0])
+
+
+def state(cli, study, *flags):
+    (line,) = cli("sweep", study, "--dry_run", *flags).out.splitlines()
+    return line.split()[4]
+
+
+def test_an_edit_to_a_plugins_package_or_the_data_is_never_served_stale(cli, monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    files = {
+        "mine/__init__.py": "",
+        "mine/parts/__init__.py": "",
+        "mine/parts/gain.py": GENERATOR + "\ndef later():\n    import loose_helper\n",
+        "mine/helper.py": "SCALE = 1\n",
+        "mine/table.txt": "1\n",
+        "loose_helper.py": "OFFSET = 0\n",
+    }
+    Path("mine/parts").mkdir(parents=True)
+    for name, text in files.items():
+        Path(name).write_text(text)
+    study = sweep_file(variants={"a": {"model.generator": "mine.parts.gain.Gain"}})
+    cli("sweep", study)
+    for name in ("mine/helper.py", "mine/table.txt", "loose_helper.py"):
+        Path(name).write_text(files[name] + "EDIT = 1\n")
+        assert state(cli, study) == "new", name
+        Path(name).write_text(files[name])
+    Path("mine/helper.py").write_text("SCALE = 1  # Only a comment.\n")
+    os.utime("pairs/train/input/1.png")
+    assert state(cli, study) == "finished"
+
+    write_rgb("pairs/test/input/4.png", np.zeros((16, 16, 3), np.uint8))
+    assert state(cli, study) == "trained"
+    write_rgb("pairs/train/input/1.png", np.zeros((16, 16, 3), np.uint8))
+    assert state(cli, study) == "new"
+    cli("sweep", study)
+    assert (len(list(Path("runs").rglob("result.json"))), len(read_results([Path("runs")]))) == (2, 1)
+
+
+def test_a_new_test_metric_or_test_set_only_tests_again(cli):
+    cli("sweep", sweep_file())
+    assert steps_taken() == "0000"
+    shutil.copytree("pairs/test", "other/test")
+    write_rgb("other/test/input/4.png", np.zeros((16, 16, 3), np.uint8))
+    study = sweep_file(tests={"dark": {"data.root": "other"}})
+    (note,) = Path("runs").rglob("trained.txt")
+    note.unlink()  # As when a run is killed just after its last checkpoint.
+    cli("sweep", study, "--model.test_metrics", "[PSNR, CIEDE2000]", "--data.root", "pairs")
+    assert steps_taken() == ""
+    results = read_results([Path("runs")]).values()
+    assert [list(result.scores) for result in results] == [["psnr", "ciede2000"]] * 2
+    assert len({result.fingerprint for result in results}) == 2
+
+
+def test_a_grid_tests_only_its_best_point_on_validation(cli):
+    # The test pair is unchanged and the rest are halved, so the point that is best on validation is worst on test.
+    shutil.copy("pairs/test/target/4.png", "pairs/test/input/4.png")
+
+    def tested(starts, **more):
+        variants = {"gain": {"model.generator.learns": False}}
+        cli("sweep", sweep_file(variants=variants, grid={"model.generator.start": starts}, **more))
+        results = read_results([Path("runs")]).values()
+        return sorted(result.name for result in results if not result.dataset.endswith("validation"))
+
+    assert tested([1.0, 1.5]) == ["gain, start=1.5"]
+    assert len(list(Path("runs").glob("*/*/*/result.json"))) == 1
+    assert tested([1.0, 1.5, 2.0]) == ["gain, start=2.0"]
+    assert tested([1.0, 1.5, 2.0], test_all=True) == ["gain, start=1.0", "gain, start=1.5", "gain, start=2.0"]
 
 
 def test_a_sweep_carries_on_past_failures_and_then_fails(cli):

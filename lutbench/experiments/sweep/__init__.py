@@ -1,1 +1,1 @@
-"""Sweeps: `definition` reads the file, `planning` checks its runs, `local` and `slurm` carry them out."""
+"""Sweeps: `definition` reads the file, `planning` checks its runs, and `progress` has `local` or `slurm` do them."""

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
@@ -11,8 +11,10 @@ from lutbench.experiments.sweep.run import Run
 
 log = logging.getLogger(__name__)
 
+_DOING = {"interrupted": "resuming", "trained": "testing"}
 
-def run_locally(runs: Sequence[Run], jobs: int, gpus: int) -> Iterator[Run]:
+
+def run_locally(runs: Sequence[Run], jobs: int, gpus: int) -> Generator[Run, None, None]:
     """Yield each run as its process ends, however it ends. The `jobs` slots share the cores and the GPUs."""
     waiting = list(reversed(runs))
     slots: dict[int, tuple[Run, BaseProcess]] = {}
@@ -20,7 +22,7 @@ def run_locally(runs: Sequence[Run], jobs: int, gpus: int) -> Iterator[Run]:
         while waiting or slots:
             while waiting and len(slots) < jobs:
                 slot, run = min(set(range(jobs)) - slots.keys()), waiting.pop()
-                log.info("%s: %s in %s", run.label, "resuming" if run.log.exists() else "starting", run.folder)
+                log.info("%s: %s in %s", run.label, _DOING.get(run.state(), "starting"), run.folder)
                 environment = _share(slot, jobs, gpus if run.on_one_device else 0)
                 slots[slot] = run, processes.start(_execute, run, environment=environment)
             wait([process.sentinel for _, process in slots.values()])

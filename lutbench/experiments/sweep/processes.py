@@ -12,7 +12,7 @@ from typing import Any
 def start(function: Callable[..., object], *args: Any, environment: dict[str, str] | None = None) -> BaseProcess:
     """Call `function` in a new process, forked from a server that has imported torch but never used it."""
     context: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload(["lutbench.experiments.commands"])
+    context.set_forkserver_preload(["lutbench.experiments.sweep.checking"])
     process = context.Process(target=_enter, args=(function, args, os.environ | (environment or {})))
     process.start()
     return process

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ DEFAULTS = {"time": 24 * 60, "gpus_per_node": 1, "cpus_per_task": 8}
 MOST_REQUEUES = 20
 
 
-def run_on_slurm(runs: Sequence[Run], folder: Path, options: dict[str, Any]) -> Iterator[Run]:
+def run_on_slurm(runs: Sequence[Run], folder: Path, options: dict[str, Any]) -> Generator[Run, None, None]:
     """Submit the runs with these options of submitit's `SlurmExecutor`, and yield each as its job ends."""
     try:
         import submitit

@@ -1,0 +1,78 @@
+"""Build one setting of a sweep, find its data, and say what its training and each of its tests depend on."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from lutbench import spec
+from lutbench.data.fingerprints import data_fingerprint, digest, files_fingerprint
+from lutbench.errors import LutbenchError
+from lutbench.experiments.commands import check
+from lutbench.experiments.experiment import Experiment
+from lutbench.experiments.identity import folder_name, what_is_trained
+from lutbench.experiments.request import Layers, make_request
+from lutbench.experiments.runs import DEFAULT_ROOT
+from lutbench.experiments.sweep.contents import contents_digest
+from lutbench.experiments.sweep.definition import Setting, Sweep
+from lutbench.experiments.sweep.run import Run, Test
+from lutbench.spec.configs import load_config
+
+
+def check_setting(sweep: Sweep, setting: Setting, layers: Layers, trust: list[str]) -> Run:
+    """The setting as a run with no seed yet. Its folder is named by its config, then by its code and data."""
+    named = {"name": setting.name, "test_after_fit": False}
+    request = make_request("test" if setting.test_only else "fit", [setting.config, *layers, named], trust)
+    experiment = check(request)
+    model, dataset = experiment.model, experiment.dataset
+    if setting.test_only and model.trainable and request.checkpoint is None:
+        raise LutbenchError("it is listed under test_only, so it needs a ckpt_path")
+    trains = model.trainable and not setting.test_only
+    config = {key: value for key, value in experiment.resolved.items() if key != "version"}
+    root = Path(config["trainer"].get("default_root_dir") or DEFAULT_ROOT).expanduser()
+
+    training = load_config([{"model.test_metrics": None, "data.test_on": "test"}], onto=config)
+    start = request.checkpoint and files_fingerprint([request.checkpoint.path])
+    only_tested = set(map(id, model.testing.scorer.metrics)) - set(map(id, model.validation.scorer.metrics))
+    plugins = [plugin for top in (model, dataset) for plugin in spec.plugins_in(top) if id(plugin) not in only_tested]
+    contents = contents_digest(plugins, root.resolve()), trains and data_fingerprint(dataset, ("train", "validation"))
+    identity = f"{digest([_config_digest(training), trains, start])[:8]}-{digest(contents)[:8]}"
+
+    def test(place: str, overlay: Layers, fault: str = "") -> Test:
+        try:
+            changed = load_config([*overlay, named], sweep.beside, config)
+            return _test(place, check(make_request("test", [changed])) if overlay else experiment, root)
+        except LutbenchError as error:
+            raise LutbenchError(f"{fault}{error}") from error
+
+    unseen = dataset.test_on == "validation"
+    tests = [test("validation" if unseen else "", [])]
+    if not unseen:
+        tests += [test(f"tests/{folder_name(name)}", one, f"tests: {name}: ") for name, one in sweep.tests.items()]
+    trial = None
+    if sweep.picks and not unseen:
+        quick = {
+            "model.test_metrics": None,
+            "data.test_on": "validation",
+            "trainer.logger": False,
+            "save_outputs": False,
+        }
+        trial = test("validation", [quick], "a grid picks its best on validation data, unless test_all is true: ")
+    if request.checkpoint:
+        config["ckpt_path"] = str(request.checkpoint.path)
+    folder = root / folder_name(sweep.name) / folder_name(setting.name) / identity
+    return Run(config, trains, folder, tests, setting.variant, trial)
+
+
+def _test(place: str, experiment: Experiment, root: Path) -> Test:
+    config = {key: value for key, value in experiment.resolved.items() if key != "version"}
+    dataset = experiment.dataset
+    if not dataset.clips(dataset.test_on):
+        raise LutbenchError(f"{dataset.name} has no {dataset.test_on} clips")
+    plugins = [plugin for top in (experiment.model, dataset) for plugin in spec.plugins_in(top)]
+    contents = contents_digest(plugins, root.resolve()), data_fingerprint(dataset, [dataset.test_on])
+    return Test(config, place, digest([_config_digest(config), contents]))
+
+
+def _config_digest(config: dict[str, Any]) -> str:
+    root = config["data"]["init_args"].get("root")
+    return digest([json.dumps(what_is_trained(config), sort_keys=True), root and str(Path(root).resolve())])
