@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lutbench.cli.parsing import Parser
 from lutbench.errors import LutbenchError
 
 if TYPE_CHECKING:
@@ -18,14 +19,14 @@ log = logging.getLogger(__name__)
 
 
 def main(args: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="lutbench score", description="Measure any images or videos.")
+    parser = Parser(prog="lutbench score", description="Measure any images or videos.")
     parser.add_argument("output", type=Path, help="an image, a video, or a folder of them or of frame folders")
     parser.add_argument("--reference", type=Path, help="the true answer; in folders, files match by name")
     parser.add_argument("--source", type=Path, help="the input, on which optical flow is estimated")
     parser.add_argument("--style", type=Path, help="the style image, for metrics that need one")
     parser.add_argument(
         "--metrics",
-        help="comma-separated: psnr, ssim, lpips, ciede2000, niqe, niqe_fitted, brisque, flicker, mabd, "
+        help="comma-separated: psnr, ssim, psnr_ref_mean, ssim_ref_mean, lpips, ciede2000, niqe, niqe_fitted, brisque, flicker, mabd, "
         "warping_error, warped_lpips_5, warped_lpips_35, any from `lutbench plugins`, or a class of "
         "torchmetrics.image "
         "(default: those that the inputs allow and that need no download)",
@@ -33,14 +34,20 @@ def main(args: list[str]) -> None:
     parser.add_argument("--frames", action="store_true", help="a folder's images are the frames of one clip")
     parser.add_argument("--json", action="store_true", help="print one object, metric name to number or null")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write each clip's scores")
+    parser.add_argument("--overwrite", action="store_true", help="replace the CSV or NIQE file if it exists")
     parser.add_argument("--device", help="a torch device (default: cuda if there is one, else cpu)")
     niqe = parser.add_mutually_exclusive_group()
     niqe.add_argument("--fit_niqe", type=Path, metavar="FILE", help="fit a NIQE model to the images; no scores")
     niqe.add_argument("--niqe_model", type=Path, metavar="FILE", help="the model that niqe_fitted uses")
     options = parser.parse_args(args)
+
+    from lutbench.media import check_output
+
     for written, suffix in ((options.csv, ".csv"), (options.fit_niqe, ".npz")):
         if written and written.suffix.lower() != suffix:
             raise LutbenchError(f"{written}: the file to write must end in {suffix}")
+        if written:
+            check_output(written, options.overwrite)
     if options.fit_niqe:
         _fit_niqe(options.output, options.fit_niqe)
     else:
@@ -50,7 +57,7 @@ def main(args: list[str]) -> None:
 def _score(options: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from lutbench.media import read_rgb
+    from lutbench.media import read_visible
     from lutbench.metrics import FittedNIQE, Scorer, format_scores, summarise
     from lutbench.metrics.files import as_tensor, match_clips
     from lutbench.metrics.names import find_metrics
@@ -71,7 +78,7 @@ def _score(options: argparse.Namespace) -> None:
         _check_needs(metric.key, metric.needs, options)
 
     device = pick_device(options.device or "auto")
-    style = options.style and as_tensor(read_rgb(options.style)).to(device)
+    style = options.style and as_tensor(read_visible(options.style)).to(device)
     with tqdm(desc="Scoring", unit="frame", delay=1, leave=False, disable=None) as bar:
         scores = []
         for number, clip in enumerate(clips, start=1):
@@ -121,12 +128,12 @@ def _fit_niqe(folder: Path, target: Path) -> None:
     from tqdm import tqdm
 
     from lutbench.files import atomic_output
-    from lutbench.media import is_image, list_media, read_rgb
+    from lutbench.media import is_image, list_media, read_visible
     from lutbench.metrics.files import as_tensor
     from lutbench.metrics.niqe import PristineModel
 
     paths = [path for path in list_media(folder) if is_image(path)]
-    model = PristineModel.fit(as_tensor(read_rgb(path)) for path in tqdm(paths, unit="image", disable=None))
+    model = PristineModel.fit(as_tensor(read_visible(path)) for path in tqdm(paths, unit="image", disable=None))
     with atomic_output(target) as partial:
         model.save(partial)
     log.info("Fitted %d images. Use the model with: lutbench score OUTPUT --niqe_model %s", len(paths), target)

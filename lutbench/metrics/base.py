@@ -5,7 +5,7 @@ import math
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -29,6 +29,8 @@ class Window:
     reference: Tensor | None = None
     source: Tensor | None = None
     style: Tensor | None = None
+    #: `(H, W)` booleans, if the files have transparent pixels. Those then hold copies of visible ones.
+    visible: Tensor | None = None
 
     def get(self, name: str) -> Tensor:
         """A field that must be present."""
@@ -48,6 +50,10 @@ class Window:
             if other is not None and other.shape != output.shape:
                 raise LutbenchError(f"{clip}: the output is {size_of(output)}, the {role} {size_of(other)}")
 
+    def pixels(self, frames: Tensor) -> Tensor:
+        """The visible pixels of `(..., H, W)`, as `(..., N)`."""
+        return frames.flatten(-2) if self.visible is None else frames[..., self.visible]
+
     @property
     def is_finite(self) -> bool:
         return bool(self.output.sum(dtype=torch.float32).isfinite())
@@ -65,7 +71,7 @@ class Window:
     def converted(self, convert: Callable[[Tensor], Tensor]) -> "Window":
         """The window with `convert` applied to its output and reference."""
         reference = None if self.reference is None else convert(self.reference)
-        return Window(convert(self.output), reference, self.source, self.style)
+        return replace(self, output=convert(self.output), reference=reference)
 
 
 @dataclass(frozen=True)

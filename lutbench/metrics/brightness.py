@@ -20,11 +20,11 @@ class _StepMetric(Metric):
 
     @abstractmethod
     def change(self, steps: Tensor) -> Tensor:
-        """Reduce the last two axes, the pixels, of the differences between successive luma frames."""
+        """Reduce the last axis, the pixels, of the differences between successive luma frames."""
 
     def measure(self, window: Window) -> Tensor:
         lumas = torch.stack([bt709_luma(window.output), bt709_luma(window.get("reference"))])
-        ours, theirs = self.change(lumas.diff(dim=1, prepend=self._last)).double()
+        ours, theirs = self.change(window.pixels(lumas.diff(dim=1, prepend=self._last))).double()
         self._last = lumas[:, -1:].clone()
         return (ours - theirs).square()
 
@@ -44,7 +44,7 @@ class Flicker(_StepMetric):
     key = "flicker"
 
     def change(self, steps: Tensor) -> Tensor:
-        return steps.mean((2, 3))
+        return steps.mean(2)
 
     def finish(self) -> float:
         return super().finish() ** 0.5
@@ -59,4 +59,4 @@ class MABD(_StepMetric):
     key = "mabd"
 
     def change(self, steps: Tensor) -> Tensor:
-        return steps.abs().mean((2, 3))
+        return steps.abs().mean(2)

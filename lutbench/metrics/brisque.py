@@ -29,7 +29,9 @@ class BRISQUE(BlindMetric):
         super().__init__()
         self._regressor = _Regressor(ASSETS["brisque_model"].path(), ASSETS["brisque_range"].path())
 
-    def score_levels(self, levels: np.ndarray) -> float:
+    def score_levels(self, levels: np.ndarray, visible: np.ndarray | None) -> float:
+        if visible is not None:
+            raise NotAvailable("needs a whole rectangle, and the picture has transparent parts")
         height, width = levels.shape
         if min(height, width) < _SMALLEST_SIDE:
             raise NotAvailable(f"{width}x{height} is too small: needs {_SMALLEST_SIDE} pixels a side")

@@ -11,10 +11,16 @@ import torch
 from torch import Tensor
 
 from lutbench.errors import LutbenchError
-from lutbench.media import is_image, is_video, list_media, natural_key, open_frames
+from lutbench.media import Frames, is_image, is_video, list_media, natural_key, open_frames
+from lutbench.media.images.folder import ImageFrames
+from lutbench.media.images.reading import read_picture
+from lutbench.media.images.transparency import filled, hidden_pixels
 from lutbench.metrics.base import Window
 
 log = logging.getLogger(__name__)
+
+_Frame = tuple[Tensor, np.ndarray | None]
+"""`(3, H, W)` in [0, 1], and which of its pixels are transparent, if any are."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class ClipFiles:
         for role, clip in clips.items():
             if len(clip) != count:
                 raise LutbenchError(f"{self.name}: the output has {count} frames, the {role} {len(clip)}")
-        streams = {role: (as_tensor(frame) for frame in clip) for role, clip in clips.items()}
+        streams = {role: _with_transparency(clip) for role, clip in clips.items()}
         with ThreadPoolExecutor(len(streams)) as pool:
 
             def start() -> dict:
@@ -43,13 +49,46 @@ class ClipFiles:
 
             pending = start()
             while True:
-                frames = {role: future.result() for role, future in pending.items()}
+                frames: dict = {role: future.result() for role, future in pending.items()}
                 if ended := [role for role, frame in frames.items() if frame is None]:
                     break
                 pending = start()
-                yield Window(**{role: frame[None].to(device) for role, frame in frames.items()}, style=style)
+                yield _window(frames, device, style, crop=count == 1)
         if len(ended) < len(streams):
             raise LutbenchError(f"{self.name}: the {ended[0]} ends before the others")
+
+
+def _with_transparency(clip: Frames) -> Iterator[_Frame]:
+    if not isinstance(clip, ImageFrames):
+        yield from ((as_tensor(frame), None) for frame in clip)
+        return
+    for index, path in enumerate(clip.paths):
+        picture = read_picture(path).in_srgb()
+        clip.check_size(index, picture.rgb)
+        yield as_tensor(picture.rgb), hidden_pixels(picture)
+
+
+def _window(frames: dict[str, _Frame], device: torch.device, style: Tensor | None, crop: bool) -> Window:
+    """A pixel that is transparent in any of the files counts in none of them."""
+    planes = {role: frame for role, (frame, _) in frames.items()}
+    masks = [hidden for _, hidden in frames.values() if hidden is not None]
+    visible = None
+    # Unequal sizes are left for the scorer to report.
+    if masks and len({frame.shape for frame in planes.values()}) == 1:
+        hidden = np.any(masks, axis=0)
+        if hidden.all():
+            raise LutbenchError("no pixel is visible in all of the pictures that are compared")
+        box = np.s_[:, :]
+        if crop:
+            rows, columns = (np.flatnonzero(~hidden.all(axis)) for axis in (1, 0))
+            box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        gaps = hidden[box] if hidden[box].any() else None
+        for role, frame in planes.items():
+            planes[role] = (
+                torch.from_numpy(filled(frame.permute(1, 2, 0).numpy()[box], gaps)).permute(2, 0, 1).contiguous()
+            )
+        visible = None if gaps is None else torch.from_numpy(~gaps).to(device)
+    return Window(**{role: frame[None].to(device) for role, frame in planes.items()}, style=style, visible=visible)
 
 
 def as_tensor(frame: np.ndarray) -> Tensor:

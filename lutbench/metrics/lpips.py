@@ -55,4 +55,9 @@ class LPIPS(Metric):
         self.distance = PerceptualDistance()
 
     def measure(self, window: Window) -> Tensor:
-        return torch.stack(list(map(self.distance, window.output, window.get("reference"))))
+        return torch.stack(
+            [
+                self.distance(ours, theirs, window.visible)
+                for ours, theirs in zip(window.output, window.get("reference"), strict=True)
+            ]
+        )

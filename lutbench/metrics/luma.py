@@ -7,9 +7,11 @@ from torch import Tensor
 
 Luma = Literal["grey", "ycbcr"]
 
+GREY = (0.298936021293775, 0.587043074451121, 0.114020904255103)
+
 # Weights for RGB in [0, 1], then the offset, of MATLAB's rgb2gray and of the Y of its rgb2ycbcr.
 _CONVENTIONS = {
-    "grey": ((0.298936021293775 * 255, 0.587043074451121 * 255, 0.114020904255103 * 255), 0),
+    "grey": (tuple(255 * weight for weight in GREY), 0),
     "ycbcr": ((65.481, 128.553, 24.966), 16),
 }
 

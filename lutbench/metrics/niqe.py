@@ -63,12 +63,18 @@ class PristineModel:
         with path.open("wb") as file:
             np.savez(file, version=MODEL_VERSION, mean=self.mean, covariance=self.covariance)
 
-    def distance(self, levels: np.ndarray) -> float:
-        """The NIQE of `(H, W)` float64 luma levels."""
+    def distance(self, levels: np.ndarray, visible: np.ndarray | None = None) -> float:
+        """The NIQE of `(H, W)` float64 luma levels, over the patches that are wholly visible."""
         height, width = levels.shape
         if (height // PATCH) * (width // PATCH) < 2:
             raise NotAvailable(f"{width}x{height} is too small: needs two {PATCH}x{PATCH} patches")
         features, _ = patch_features(levels)
+        if visible is not None:
+            patches = visible[: height // PATCH * PATCH, : width // PATCH * PATCH].reshape(
+                height // PATCH, PATCH, -1, PATCH
+            )
+            if len(features := features[patches.all(axis=(1, 3)).ravel()]) < 2:
+                raise NotAvailable(f"needs two {PATCH}x{PATCH} patches with no transparent pixel")
         complete = _complete(features)
         if len(complete) < 2:
             return np.nan
@@ -115,12 +121,13 @@ class BlindMetric(Metric):
     flat_frames = 0
 
     @abstractmethod
-    def score_levels(self, levels: np.ndarray) -> float:
+    def score_levels(self, levels: np.ndarray, visible: np.ndarray | None) -> float:
         """The score of `(H, W)` float64 luma levels, or NaN if the frame is flat."""
 
     def measure(self, window: Window) -> Tensor:
         frames = (luma_levels(frame, self.luma).cpu().double().numpy() for frame in window.output)
-        scores = torch.tensor([self.score_levels(levels) for levels in frames], dtype=torch.float64)
+        visible = None if window.visible is None else window.visible.cpu().numpy()
+        scores = torch.tensor([self.score_levels(levels, visible) for levels in frames], dtype=torch.float64)
         self.flat_frames += int(scores.isnan().sum())
         return scores[~scores.isnan()]
 
@@ -157,8 +164,8 @@ class NIQE(BlindMetric):
         stored = loadmat(ASSETS["niqe"].path())
         self.pristine = PristineModel(stored["mu_prisparam"].ravel(), stored["cov_prisparam"])
 
-    def score_levels(self, levels: np.ndarray) -> float:
-        return self.pristine.distance(levels)
+    def score_levels(self, levels: np.ndarray, visible: np.ndarray | None) -> float:
+        return self.pristine.distance(levels, visible)
 
 
 class FittedNIQE(BlindMetric):
@@ -176,5 +183,5 @@ class FittedNIQE(BlindMetric):
         digest = hashlib.sha256(self.pristine.mean.tobytes()).hexdigest()[:8]
         self.definition = f"fitted model {digest}, grey luma"
 
-    def score_levels(self, levels: np.ndarray) -> float:
-        return self.pristine.distance(levels)
+    def score_levels(self, levels: np.ndarray, visible: np.ndarray | None) -> float:
+        return self.pristine.distance(levels, visible)

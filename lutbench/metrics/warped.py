@@ -50,6 +50,8 @@ class WarpedMetric(Metric):
                 earlier_output, earlier_source = self._waiting.popleft()
                 there, back = self.flow(earlier_source / 255, now[1] / 255)
                 mask = trusted_pixels(there, back)
+                if window.visible is not None:
+                    mask &= window.visible
                 self._shares.append(int(mask.sum()) / mask.numel())
                 if self._shares[-1] >= LEAST_SHARE:
                     values.append(float(self.compare(earlier_output / 255, warp(output, there), mask)))

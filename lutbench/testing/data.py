@@ -67,9 +67,10 @@ def _check_examples(dataset: Dataset, clips: list[Clip]) -> None:
             require_shape("a batch's thumbnail", batch.thumbnail, (*batch.source.shape[:3], side, side))
         for name, ours, theirs in zip(batch._fields, batch, again, strict=True):
             if ours is not None:
-                require(theirs is not None and ours.equal(theirs), "augment must draw only from the rng it is given")
+                same = theirs is not None and ours.nan_to_num().equal(theirs.nan_to_num())
+                require(same, "augment must draw only from the rng it is given")
                 within = ours.min() >= -1e-6 and ours.max() <= 1 + 1e-6
-                require(within or name == "box", f"a batch's {name} leaves [0, 1]")
+                require(within or name in ("box", "motion"), f"a batch's {name} leaves [0, 1]")
 
 
 def check_metric(metric: "Metric", frames: int = 3, size: tuple[int, int] = (45, 61)) -> None:

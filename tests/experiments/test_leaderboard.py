@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from lutbench.experiments.escaping import csv_text, latex, markdown, one_line
 from lutbench.experiments.results import Result
 from lutbench.media import write_rgb
+from tests.full_disk import assert_survives_full_disks
 
 HOSTILE = "=<img src=x onerror=alert(1)>|**a**\n\\input{b} 5% & é_"
 DID = {"dataset": "DID", "protocol": "first 30 frames at 1920x1080, 8-bit RGB, no rescaling to the reference"}
@@ -233,3 +234,9 @@ def test_headings_sort_the_page_in_a_browser(cli, add, tmp_path):
     ]
     page = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert re.search("<pre>(.*)</pre>", page)[1].split() == ["bcaU", "Uacb", "acUb", "Ucab", "abcU"]
+
+
+def test_a_full_disk_cuts_no_file(cli, add, tmp_path):
+    add("a", 20, seconds_per_frame=None), add("b", 21, seconds_per_frame=None)
+    cli("leaderboard", tmp_path)
+    assert_survives_full_disks(["leaderboard", tmp_path], list(tmp_path.glob("leaderboard.*")))

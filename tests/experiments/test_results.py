@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 import torch
 
-from lutbench.errors import LutbenchError
+from lutbench.errors import LutbenchError, exit_status
 from lutbench.experiments.provenance import without_paths
 from lutbench.experiments.results import read_result, read_results, write_result
 from lutbench.metrics import PSNR, Flicker, Scorer, Window
+from tests.full_disk import assert_survives_full_disks
 
 
 @pytest.fixture
@@ -86,3 +87,8 @@ def test_readers_never_see_half_a_result(written):
 
     with ThreadPoolExecutor(4) as pool:
         assert all(found == {path: result} for found in pool.map(rewrite_and_read, range(60)))
+
+
+def test_a_full_disk_leaves_the_older_result(written):
+    path, result = written
+    assert_survives_full_disks(lambda: exit_status(lambda: result.save(path)), [path])

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -48,3 +49,18 @@ def test_ciede2000_equals_colour_science(score):
     x, y = np.random.default_rng(0).integers(0, 256, (2, 140, 140, 3), np.uint8)
     expected = colour.delta_E(*(colour.XYZ_to_Lab(colour.sRGB_to_XYZ(v / 255)) for v in (x, y)), method="CIE 2000")
     assert score(CIEDE2000(), as_frames(x), as_frames(y)).value == pytest.approx(expected.mean(), abs=0.01)
+
+
+def test_the_references_mean_forgives_a_gain_and_nothing_else(score, photo):
+    y = (photo[:, :64, :64] * 255).round().byte().permute(1, 2, 0).numpy()
+    x = (y * np.array([0.5, 0.4, 0.3])).round().astype(np.uint8)
+    gain = (
+        cv2.cvtColor(y / np.float32(1), cv2.COLOR_RGB2GRAY).mean()
+        / cv2.cvtColor(x / np.float32(1), cv2.COLOR_RGB2GRAY).mean()
+    )
+    scaled = (x * gain).clip(0, 255).round().astype(np.uint8)
+    for cls, expected in (PSNR, peak_signal_noise_ratio(y, scaled)), (SSIM, reference_ssim(y, scaled)):
+        metric = cls(reference_mean=True)
+        assert score(metric, as_frames(x), as_frames(y)).value == pytest.approx(expected, rel=1e-3)
+        assert metric.key == f"{cls.key}_ref_mean"
+        assert score(metric, as_frames(x * 0), as_frames(y)).value == score(cls(), as_frames(x * 0), as_frames(y)).value

@@ -1,12 +1,14 @@
 import csv
 import json
 import math
+from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 
 from lutbench.media import write_rgb
+from tests.full_disk import assert_survives_full_disks
 
 
 def flat(level, size=(32, 48)):
@@ -95,3 +97,13 @@ def test_bad_input_gets_one_clear_error(cli, folders, tmp_path, args, message):
     outcome = cli("score", *args.split(), status=1)
     assert message in outcome.err
     assert not outcome.out
+
+
+def test_a_csv_is_replaced_only_when_asked_and_only_by_a_whole_one(cli, folders):
+    args = "score", "out", "--reference", "ref", "--csv", "scores.csv"
+    path = Path("scores.csv")
+    path.write_text("mine")
+    assert "add --overwrite" in cli(*args, status=1).err
+    assert path.read_text() == "mine"
+    cli(*args, "--overwrite")
+    assert_survives_full_disks([*args, "--overwrite"], [path])
