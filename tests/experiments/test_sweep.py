@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -36,6 +37,8 @@ class Gain(Generator):
                 raise RuntimeError("out of luck")
             if self.fault == "die":
                 os.kill(os.getpid(), signal.SIGKILL)
+            if self.fault == "slow" and "SLURM_RESTART_COUNT" not in os.environ:
+                time.sleep(2)
             if (os.environ["PL_GLOBAL_SEED"], self.steps) == ("1", 4) and pathlib.Path("stall").exists():
                 pathlib.Path("stall").rename("stalled")
                 time.sleep(600)
@@ -110,7 +113,7 @@ def test_the_rows_of_a_shipped_sweep_differ_only_in_the_model(name, base):
         ({"seeds": [1, 1]}, "a seed twice"),
         ({"variants": ["a"]}, "variants must hold"),
         ({"variants": {"a": 3}}, "variant 'a' must be"),
-        ({"variants": {"a": {"model.losses.pixle": None}}}, "a: unknown loss to drop"),
+        ({"variants": {"a": {"model.losses.pixle": None}}}, "a: unknown entry to drop"),
         ({"grid": {"model.lr": 0.1}}, "must list one or more"),
         ({"grid": {"seed_everything": [1, 2]}}, "list seeds under"),
         ({"grid": {f"axis{n}": list(range(10)) for n in range(9)}}, "the limit is 10,000"),
@@ -278,6 +281,7 @@ def test_slurm_gets_a_job_array_that_runs(cli, tmp_path, monkeypatch):
     stand_ins = {
         "sbatch": 'cp "$1" submitted.sh; SLURM_JOB_ID=7 bash "$1" &> job.log & echo Submitted batch job 7',
         "srun": 'while [[ $1 == --* ]]; do [[ $1 == --unbuffered ]] || shift; shift; done; exec "$@"',
+        "squeue": "echo 7",
         "sacct": "echo 'JobID|State|NodeList'; echo '7|RUNNING|here'",
     }
     for name, script in stand_ins.items():
@@ -286,7 +290,22 @@ def test_slurm_gets_a_job_array_that_runs(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
 
     assert "slurm: Unavailable parameter" in cli("sweep", sweep_file(slurm={"queue": "a"}), "--slurm", status=1).err
-    cli("sweep", sweep_file(slurm={"partition": "short"}), "--slurm")
+    cli("sweep", sweep_file(slurm={"partition": "short", "time": "24:00:00"}), "--slurm")
     assert steps_taken() == "0000"
     script = Path("submitted.sh").read_text()
     assert all(f"#SBATCH --{line}\n" in script for line in ("partition=short", "time=1440", "gpus-per-node=1"))
+
+
+@pytest.mark.skipif("LUTBENCH_TEST_SLURM" not in os.environ, reason="takes minutes: see tests/experiments/with-slurm")
+def test_a_real_cluster_requeues_a_run_at_its_time_limit_and_no_step_is_lost(cli):
+    steps = {"trainer.max_steps": 100, "trainer.val_check_interval": 100}
+    slurm = {"time": "00:02:00", "signal_delay_s": 40, "gpus_per_node": None, "cpus_per_task": 1}
+    variants = {fault: {"model.generator.fault": fault, **steps} for fault in ("slow", "die")}
+    outcome = cli("sweep", sweep_file(variants=variants, slurm=slurm), "--slurm", status=1)
+    assert "die, seed 0: FAILED" in outcome.err
+    (log,) = Path("runs").glob("*/slow/*/output.log")
+    assert 0 < int(re.search(r"from step (\d+)", log.read_text())[1]) < 100
+    assert steps_taken() == "0" * 100
+
+    cli("sweep", sweep_file(variants={"slow": steps}), "--trainer.default_root_dir", "undisturbed")
+    assert (scores("runs"), gains("runs")) == (scores("undisturbed"), gains("undisturbed"))

@@ -1,5 +1,6 @@
 """Build one setting of a sweep, find its data, and say what its training and each of its tests depend on."""
 
+import copy
 import json
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,9 @@ def check_setting(sweep: Sweep, setting: Setting, layers: Layers, trust: list[st
     config = {key: value for key, value in experiment.resolved.items() if key != "version"}
     root = Path(config["trainer"].get("default_root_dir") or DEFAULT_ROOT).expanduser()
 
-    training = load_config([{"model.test_metrics": None, "data.test_on": "test"}], onto=config)
+    training = copy.deepcopy(config)
+    training["model"]["init_args"].pop("test_metrics", None)
+    training["data"]["init_args"].pop("test_on", None)
     start = request.checkpoint and files_fingerprint([request.checkpoint.path])
     only_tested = set(map(id, model.testing.scorer.metrics)) - set(map(id, model.validation.scorer.metrics))
     plugins = [plugin for top in (model, dataset) for plugin in spec.plugins_in(top) if id(plugin) not in only_tested]

@@ -1,8 +1,10 @@
 """Carry out runs as one SLURM job array, through submitit."""
 
+import itertools
 import logging
 import os
 import shutil
+import subprocess
 import sys
 import time
 from collections.abc import Generator, Sequence
@@ -17,6 +19,7 @@ log = logging.getLogger(__name__)
 # submitit's own limit is five minutes. A run that reaches the limit is requeued, and resumes.
 DEFAULTS = {"time": 24 * 60, "gpus_per_node": 1, "cpus_per_task": 8}
 MOST_REQUEUES = 20
+_TICKS_PER_QUEUE = 10  # Schedulers are not to be asked often.
 
 
 def run_on_slurm(runs: Sequence[Run], folder: Path, options: dict[str, Any]) -> Generator[Run, None, None]:
@@ -36,16 +39,28 @@ def run_on_slurm(runs: Sequence[Run], folder: Path, options: dict[str, Any]) -> 
         raise LutbenchError(f"slurm: {error}") from error
     log.info("Submitted %d runs from job %s on. They carry on if this command is stopped.", len(runs), jobs[0].job_id)
     waiting = list(zip(jobs, runs, strict=True))
-    while waiting:
+    for tick in itertools.count(1):
+        # submitit asks sacct, which a cluster may lack, and takes a job that stopped for one that will not return.
+        queue = _queue() if tick % _TICKS_PER_QUEUE == 0 else {job.job_id for job, _ in waiting}
         for job, run in list(waiting):
-            if job.done():
+            if run.state() == "finished" or (job.done() if queue is None else job.job_id not in queue):
                 waiting.remove((job, run))
                 if not run.log.exists():
                     # The job failed before the run began, and only SLURM's own log says why.
                     run.log.write_text(job.stderr() or f"job {job.job_id} ended as {job.state}", "utf-8")
                 yield run
-        if waiting:
-            time.sleep(2)
+        if not waiting:
+            return
+        time.sleep(2)
+
+
+def _queue() -> set[str] | None:
+    """This user's jobs that run or wait; None if SLURM does not answer."""
+    try:
+        command = ["squeue", "--me", "--all", "--noheader", "--array", "--format=%i"]
+        return set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+    except (OSError, subprocess.CalledProcessError):
+        return None
 
 
 class _Job:
