@@ -18,6 +18,8 @@ COMMANDS = {
     "export": "write a checkpoint as compact weights or as ONNX",
     "sweep": "run the variants, grid and seeds of a sweep file",
     "leaderboard": "make tables and a page from result files",
+    "paper": "make a paper's LaTeX table and comparison figure from results",
+    "slices": "draw the 4D LUT and the prior map that a model predicts for a picture",
     "score": "measure the quality of any images or videos",
     "plugins": "list the installed plugins, or show one's arguments",
     "fetch": "download weights and metric parameters for offline use",

@@ -17,8 +17,6 @@ _CHANNELS = {"red": "#d62728", "green": "#2ca02c", "blue": "#1f5fd0"}
 
 def plot_lut(lut: ColourMap, path: StrPath) -> None:
     """Draw the colour cube before and after the LUT, and each output channel against its own input."""
-    if Path(path).suffix.lower() not in _SUFFIXES:
-        raise LutbenchError(f"{path}: {unknown('picture type', Path(path).suffix, _SUFFIXES)}")
     figure = Figure(figsize=(11, 8.5), dpi=110, layout="constrained")
     grid = figure.add_gridspec(2, 1, height_ratios=[3, 2])
     top, bottom = map(figure.add_subfigure, (grid[0], grid[1]))
@@ -27,6 +25,13 @@ def plot_lut(lut: ColourMap, path: StrPath) -> None:
     _draw_cube(cubes[1], lut.sample(13), "Where the LUT puts them")
     for channel, axes in enumerate(bottom.subplots(1, 3, sharey=True)):
         _draw_curves(axes, lut, channel)
+    save_figure(figure, path)
+
+
+def save_figure(figure: Figure, path: StrPath) -> None:
+    """In the format that the suffix names."""
+    if Path(path).suffix.lower() not in _SUFFIXES:
+        raise LutbenchError(f"{path}: {unknown('picture type', Path(path).suffix, _SUFFIXES)}")
     with atomic_output(path) as partial:
         figure.savefig(partial)
 

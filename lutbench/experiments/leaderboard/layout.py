@@ -18,6 +18,7 @@ REFERENCE_MEAN = (
     "Ref. mean: the output is first scaled to the reference's mean brightness, which no method knows in use. "
     "These scores do not compare with plain ones."
 )
+FLOPS = "GFLOPs are for one 256x256 frame: convolutions and matrix products, at two per multiply-add"
 
 
 class Entry(NamedTuple):
@@ -211,6 +212,6 @@ def _notes_on(row: Row) -> Iterator[str]:
         if result.training is None and result.steps:
             yield "The training data and budget were not recorded, so Steps is the step of the tested checkpoint"
         if result.flops is not None:
-            yield "GFLOPs are for one 256x256 frame: convolutions and matrix products, at two per multiply-add"
+            yield FLOPS
         if result.seconds_per_frame is not None and result.hardware:
             yield f"Timed on {result.hardware}" + (f", backend {result.backend}" if result.backend else "")

@@ -7,7 +7,9 @@ from lutbench.experiments.leaderboard.layout import KEY, Entry, Grid, lay_out
 from lutbench.experiments.leaderboard.tables import Table
 
 LATEX_NEEDS = "% Needs \\usepackage{booktabs,graphicx}.\n"
-_LATEX_SYMBOLS = str.maketrans({"↑": r"$\uparrow$", "↓": r"$\downarrow$", "±": r"$\pm$"})
+_LATEX_SYMBOLS = str.maketrans(
+    {"↑": r"$\uparrow$", "↓": r"$\downarrow$", "±": r"$\pm$", "†": r"$^\dagger$", "‡": r"$^\ddagger$"}
+)
 
 
 def as_markdown(tables: list[Table]) -> str:
