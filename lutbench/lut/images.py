@@ -61,7 +61,7 @@ def _readings(pixels: np.ndarray) -> dict[str, np.ndarray]:
     tiles = pixels.reshape(height // size, size, width // size, size, 3).swapaxes(1, 2).reshape(size, size, size, 3)
     if size in (height, width):
         return {"strip": tiles}
-    return {"tiles": tiles} | ({"hald": pixels.reshape(tiles.shape)} if height == width else {})
+    return {"tiles": tiles, "hald": pixels.reshape(tiles.shape)}
 
 
 def _smoothest(path: Path, readings: dict[str, np.ndarray]) -> str:
@@ -72,7 +72,7 @@ def _smoothest(path: Path, readings: dict[str, np.ndarray]) -> str:
     samples = {name: to_unit(cube[:, :, :: max(1, len(cube) // 8)]) for name, cube in readings.items()}
     roughness = {name: sum(np.mean(np.diff(cube, 2, axis) ** 2) for axis in (0, 1)) for name, cube in samples.items()}
     smooth, rough = sorted(roughness, key=roughness.__getitem__)
-    if roughness[rough] > _CLEARLY * roughness[smooth] or np.array_equal(*readings.values()):
+    if roughness[rough] > _CLEARLY * roughness[smooth] or np.array_equal(readings[smooth], readings[rough]):
         return smooth
     raise LutbenchError(
         f"{path} is smooth neither as a Hald image nor as tiles, so it may be a photo. "

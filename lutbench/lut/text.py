@@ -65,9 +65,9 @@ def read_rows(path: Path, first: Line, most: int, ignored: tuple[str, ...] = ())
     found = array.array("f")
     for line in content_lines(path, ignored):
         if line[0] >= first[0]:
-            if len(found) == 3 * most:
-                raise line_error(path, line, f"the table goes on past the {most} rows that its size calls for")
             found.extend(numbers(path, line, 3))
+            if len(found) > 3 * most:
+                raise line_error(path, line, f"the table goes on past the {most} rows that its size calls for")
     return np.array(found, np.float32).reshape(-1, 3)
 
 

@@ -35,6 +35,8 @@ def read_3dl(path: Path) -> list[Stage]:
         raise line_error(path, line, f"expected from 2 to {MAX_CURVE_SIZE} input codes, found {len(mesh)}")
     if (rows % 1).any():
         raise LutbenchError(f"{path}: a .3dl holds whole numbers, not {rows[rows % 1 != 0][0]:g}")
+    if bits is None and rows.max() < 128:
+        raise LutbenchError(f"{path}: its largest value, {rows.max():g}, is too low to tell its depth by")
     top = _top_code(rows.max()) if bits is None else 2**bits - 1
     # Blue varies fastest here.
     cube = Stage(rows.reshape(size, size, size, 3).transpose(2, 1, 0, 3).copy() / np.float32(top))
