@@ -19,7 +19,7 @@ def progress_bar(name: str, total: int | None, unit: str, shown: bool) -> Iterat
         leave=False,
         delay=0.2,
         mininterval=0.2 if sys.stderr.isatty() else 10,
-        bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}, {rate_noinv_fmt}]",
+        bar_format="{l_bar}{bar}| {n_fmt} of {total_fmt} [{elapsed}<{remaining}, {rate_noinv_fmt}]",
     )
     with bar:
         yield bar

@@ -1,6 +1,7 @@
 """HEIC and AVIF, which share a container. libheif reads that for both, but comes with no AV1 decoder."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pillow_heif
@@ -43,6 +44,7 @@ def read_heif(content: bytes) -> Picture:
         exif=portable_exif(parse_exif(info.get("exif"))),
         left_out=tuple(name for name, present in extras.items() if present),
     )
+    picture = replace(picture, grey=file.mode.startswith(("L", "I")))  # older Pillow decodes a grey AVIF as RGB
     tags = info.get("nclx_profile")
     return picture.marked(tags["color_primaries"], tags["transfer_characteristics"]) if tags else picture
 

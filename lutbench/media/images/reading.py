@@ -1,9 +1,9 @@
 """From an image file, or an image of Pillow's, to a `Picture`."""
 
-import io
 import logging
 import warnings
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,7 @@ def read_picture(path: StrPath) -> Picture:
     path = existing_file(path)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _decode(path.read_bytes())
+            return _decode(path)
     except Image.DecompressionBombError:
         raise LutbenchError(f"{path}: {TOO_LARGE}") from None
     except Image.UnidentifiedImageError:
@@ -48,28 +48,32 @@ def read_picture(path: StrPath) -> Picture:
         raise LutbenchError(f"{path}: cannot read the image: {reason}") from error
 
 
-def _decode(content: bytes) -> Picture:
-    if content[4:8] == b"ftyp" and content[8:12] in _HEIF_BRANDS:
+def _decode(path: Path) -> Picture:
+    with path.open("rb") as file:
+        header = file.read(12)
+    if header[4:8] == b"ftyp" and header[8:12] in _HEIF_BRANDS:
         from lutbench.media.images.heif import read_heif
 
-        return read_heif(content)
-    if content.startswith(_TIFF_SIGNATURES):
+        return read_heif(path.read_bytes())
+    if header.startswith(_TIFF_SIGNATURES):
         from lutbench.media.images.tiff import read_tiff
 
-        if picture := read_tiff(content):
+        if picture := read_tiff(path):
             return picture
     image: Any
-    with Image.open(io.BytesIO(content), formats=_PILLOW_FORMATS) as image:
+    with path.open("rb") as file, Image.open(file, formats=_PILLOW_FORMATS) as image:
         check_size(*image.size)
         if image.format in ("PNG", "WEBP") and image.n_frames > 1:
             raise ValueError("it is an animation; convert it to a video or a folder of frames")
         exif = image.getexif()
-        kept = {"exif": portable_exif(exif), "left_out": _left_out(image, content)}
+        kept: dict[str, Any] = {"exif": portable_exif(exif), "left_out": _left_out(image, path)}
         # Pillow turns a TIFF upright as it decodes it.
         orientation = Orientation.from_exif(1 if image.format == "TIFF" else exif.get(Base.Orientation))
-        deep = png.deep_pixels(content) if image.format == "PNG" else None
-        picture = replace(from_pillow(image, orientation, deep), **kept)
-        return png.with_colour_chunks(picture, content, image.info) if image.format == "PNG" else picture
+        if image.format != "PNG":
+            return replace(from_pillow(image, orientation), **kept)
+        content = path.read_bytes()
+        picture = replace(from_pillow(image, orientation, png.deep_pixels(content)), **kept)
+        return png.with_colour_chunks(picture, content, image.info)
 
 
 def from_pillow(image: Image.Image, orientation: Orientation, pixels: np.ndarray | None = None) -> Picture:
@@ -90,7 +94,7 @@ def from_pillow(image: Image.Image, orientation: Orientation, pixels: np.ndarray
     return Picture.from_pixels(orientation.upright(pixels), icc, dpi=dpi)
 
 
-def _left_out(image: Any, content: bytes) -> tuple[str, ...]:
+def _left_out(image: Any, path: Path) -> tuple[str, ...]:
     if image.format == "TIFF":
         return ("more pages",) if image.is_animated else ()
     if image.format not in ("JPEG", "MPO"):
@@ -99,5 +103,5 @@ def _left_out(image: Any, content: bytes) -> tuple[str, ...]:
     found = [name for name, marks in _XMP_MARKS.items() if any(mark in xmp for mark in marks)]
     others = image.mpinfo[0xB002][1:] if image.format == "MPO" else []  # the index of a multi-picture file
     if not found and any("Thumbnail" not in entry["Attribute"]["MPType"] for entry in others):
-        found.append("an HDR gain map" if b"HDRGainMap" in content else "more pictures")
+        found.append("an HDR gain map" if b"HDRGainMap" in path.read_bytes() else "more pictures")
     return tuple(found)

@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from lutbench.colour.codes import to_dtype, to_unit
 from lutbench.errors import LutbenchError
 from lutbench.media.images.arrays import check_rgb
+from lutbench.media.images.picture import MAX_SIDE
 
 _OUTLINES = ("#e6194b", "#ffc400", "#00b0f0", "#3cb44b")  # one for each detail
 _NARROWEST = 96  # pixels for a caption
@@ -97,6 +98,8 @@ def draw(rows: Sequence[Sequence[Panel]]) -> np.ndarray:
     gap, text_size = max(4, widest // 60), max(12, widest // 22)
     drawn = [_draw_row(row, gap, text_size) for row in rows]
     size = max(row.width for row in drawn) + gap, sum(row.height + gap for row in drawn) + gap
+    if max(size) > MAX_SIDE:
+        raise LutbenchError(f"the sheet would be {size[0]}x{size[1]}, past {MAX_SIDE}: show fewer or smaller pictures")
     page, top = Image.new("RGB", size, "white"), gap
     for row in drawn:
         page.paste(row, (gap, top))

@@ -1,6 +1,7 @@
 """Grey and RGB TIFFs. Pillow keeps only 8 bits of colour, and opens only some of the layouts."""
 
 import io
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,21 +18,21 @@ from lutbench.media.orientation import Orientation
 _COLOUR_CHANNELS = {tifffile.PHOTOMETRIC.MINISWHITE: 1, tifffile.PHOTOMETRIC.MINISBLACK: 1, tifffile.PHOTOMETRIC.RGB: 3}
 
 
-def read_tiff(content: bytes) -> Picture | None:
+def read_tiff(path: Path) -> Picture | None:
     """The first page, or None if it is one for Pillow: palette, CMYK, Lab, YCbCr or fewer than 8 bits."""
-    with tifffile.TiffFile(io.BytesIO(content)) as file:
+    with tifffile.TiffFile(path) as file, path.open("rb") as raw:
         page: Any = file.pages.first
         check_size(page.imagewidth, page.imagelength * page.imagedepth * max(1, page.samplesperpixel // 4))
         bits = np.max(page.bitspersample)
         if page.sampleformat != tifffile.SAMPLEFORMAT.UINT or bits > 16:
             raise ValueError("its samples are floats, signed or 32 bits wide; save it with 8 or 16 bits")
-        if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)), default=0) > len(content):
+        if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)), default=0) > path.stat().st_size:
             raise ValueError("the file is truncated")
         if page.photometric not in _COLOUR_CHANNELS or bits < 8 or isinstance(page.bitspersample, tuple):
             return None
         exif = Image.Exif()
         exif.bigtiff, exif.endian = file.is_bigtiff, file.byteorder
-        exif.load_from_fp(io.BytesIO(content), page.offset)
+        exif.load_from_fp(raw, page.offset)
         if page.is_shaped or page.is_imagej or page.is_ome:
             del exif[Base.ImageDescription]  # it describes this file's layout
         per_inch = {tifffile.RESUNIT.INCH: 1, tifffile.RESUNIT.CENTIMETER: 2.54}.get(page.resolutionunit, 0)
