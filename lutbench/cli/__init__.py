@@ -11,6 +11,7 @@ COMMANDS = {
     "enhance": "brighten a dark video, photo or folder",
     "stylize": "give a video, photo or folder the look of a photo",
     "apply": "apply LUT files to a video, photo or folder",
+    "compare": "make a sheet of one frame under several LUTs, or beside other files",
     "lut": "convert, compose or draw LUT files",
     "fit": "train a model from a config",
     "validate": "score a checkpoint on validation data",
