@@ -42,7 +42,10 @@ class Panel(NamedTuple):
 
 
 def sheet(
-    rows: Sequence[Sequence[tuple[str, np.ndarray]]], zooms: Sequence[Sequence[Box]] = (), width: int | None = None
+    rows: Sequence[Sequence[tuple[str, np.ndarray]]],
+    zooms: Sequence[Sequence[Box]] = (),
+    width: int | None = None,
+    for_print: bool = False,
 ) -> np.ndarray:
     """Rows of (caption, (H, W, 3) picture) as one (H, W, 3) uint8 picture on white.
 
@@ -52,7 +55,7 @@ def sheet(
         [panel(caption, check_rgb(rgb, caption), zooms[at] if at < len(zooms) else (), width) for caption, rgb in row]
         for at, row in enumerate(rows)
     ]
-    return draw(panels)
+    return draw(panels, for_print)
 
 
 def panel(caption: str, picture: np.ndarray, zooms: Sequence[Box] = (), width: int | None = None) -> Panel:
@@ -92,10 +95,12 @@ def detailed_box(picture: np.ndarray) -> Box:
     return Box(x * step, y * step, width, height)
 
 
-def draw(rows: Sequence[Sequence[Panel]]) -> np.ndarray:
+def draw(rows: Sequence[Sequence[Panel]], for_print: bool = False) -> np.ndarray:
     """(H, W, 3) uint8. Each caption stands above its picture."""
     widest = max(_NARROWEST, *(one.picture.shape[1] for row in rows for one in row))
     gap, text_size = max(4, widest // 60), max(12, widest // 22)
+    if for_print:  # about 7 points, once the sheet is as wide as a page
+        text_size = max(text_size, min(widest * max(map(len, rows)) // 64, widest // 9))
     drawn = [_draw_row(row, gap, text_size) for row in rows]
     size = max(row.width for row in drawn) + gap, sum(row.height + gap for row in drawn) + gap
     if max(size) > MAX_SIDE:
