@@ -82,7 +82,7 @@ class _Report(L.Callback):
         if self.overlap:
             return f", {len(self.overlap)} of them SEEN in training"
         if self.overlap is None:
-            return " (not checked against the training data, which is not on record)"
+            return " (not checked against all the training data, which is not on record)"
         return " unseen in training" if self.stages else ""
 
     def _write_result(self, trainer: L.Trainer, pictures: list[Path]) -> None:

@@ -123,6 +123,12 @@ class StepProgress(TQDMProgressBar):
         self.train_progress_bar.set_postfix(self.get_metrics(trainer, pl_module), refresh=False)
         self.train_progress_bar.update(trainer.global_step - self.train_progress_bar.n)
 
+    def on_validation_batch_end(self, *_: Any, **__: Any) -> None:
+        self.val_progress_bar.update()
+
+    def on_test_batch_end(self, *_: Any, **__: Any) -> None:
+        self.test_progress_bar.update()
+
     def on_exception(self, *_: Any) -> None:
         if self._train_progress_bar is not None:
             self._train_progress_bar.close()
