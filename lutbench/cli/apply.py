@@ -1,20 +1,18 @@
 """Apply LUT files to a video, a photo or a folder."""
 
-import argparse
-
 from lutbench.cli.options import add_interpolation, add_lut_kind, add_media_arguments, media_options
-from lutbench.lut import read_lut
-from lutbench.media import render
+from lutbench.cli.parsing import Parser
+from lutbench.lut.job import apply
 
 
 def main(args: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="lutbench apply", description=__doc__)
+    parser = Parser(prog="lutbench apply", description=__doc__)
     parser.add_argument(
         "--lut",
         action="append",
         required=True,
         metavar="FILE",
-        help="a .cube, a .3dl or a Hald image; give several to apply them in order",
+        help="a .cube, .3dl, .vlt or LUT image; give several to apply them in order",
     )
     add_lut_kind(parser)
     add_interpolation(parser)
@@ -22,5 +20,11 @@ def main(args: list[str]) -> None:
     given = parser.parse_args(args)
 
     options = media_options(given)
-    lut = read_lut(*given.lut, interpolation=given.interpolation).blend(given.strength)
-    render(given.input, given.output, lut, options, protect=given.lut)
+    apply(
+        given.input,
+        given.output,
+        given.lut,
+        strength=given.strength,
+        interpolation=given.interpolation,
+        options=options,
+    )

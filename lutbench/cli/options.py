@@ -10,8 +10,8 @@ from lutbench.media.times import Time, read_time
 
 
 def add_media_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="INPUT", help="a video, an image or a folder of them")
-    parser.add_argument("output", metavar="OUTPUT", help="the file or folder to write")
+    parser.add_argument("input", metavar="INPUT", help="a video, an image, a folder of them, or - for a pipe")
+    parser.add_argument("output", metavar="OUTPUT", help="the file or folder to write, or - for a pipe")
     add_strength_and_overwrite(parser)
     parser.add_argument("--split", action="store_true", help="show before and after: the left half stays as it was")
     folders = parser.add_argument_group("folders")

@@ -19,6 +19,7 @@ _HLG_A, _HLG_B, _HLG_C = 0.17883277, 0.28466892, 0.55991073
 PEAK_NITS = 1000.0  # HLG's nominal display, and the usual mastering peak of PQ
 WHITE_NITS = 203.0  # diffuse white in HDR (BT.2408)
 _KNEE = 0.25  # BT.2390's later knee flattens the skies and walls of brightly exposed phone clips
+_BEND = 1 / (1 - _KNEE) - 1 / (PEAK_NITS / WHITE_NITS - _KNEE)
 
 
 def rgb_to_xyz(primaries: int) -> np.ndarray:
@@ -30,6 +31,10 @@ def rgb_to_xyz(primaries: int) -> np.ndarray:
 def to_bt709(linear: np.ndarray, primaries: int) -> np.ndarray:
     """Linear (..., 3) RGB in BT.709's primaries; colours outside its gamut go negative."""
     return linear @ np.linalg.solve(rgb_to_xyz(BT709), rgb_to_xyz(primaries)).T
+
+
+def from_bt709(linear: np.ndarray, primaries: int) -> np.ndarray:
+    return linear @ np.linalg.solve(rgb_to_xyz(primaries), rgb_to_xyz(BT709)).T
 
 
 def pq_to_nits(signal: np.ndarray) -> np.ndarray:
@@ -53,11 +58,25 @@ def tone_map(signal: np.ndarray, transfer: int, primaries: int = BT2020) -> np.n
     return np.clip(light * (_roll_off(brightest) / brightest), 0, 1) ** (1 / 2.4)
 
 
+def from_sdr(signal: np.ndarray, transfer: int, primaries: int = BT2020) -> np.ndarray:
+    """(..., 3) BT.709 signal as the PQ or HLG signal that `tone_map` takes back to it."""
+    light = signal.astype(np.float64) ** 2.4
+    brightest = np.maximum(light.max(axis=-1, keepdims=True), 1e-9)
+    excess = np.maximum(brightest - _KNEE, 0)
+    light *= (brightest - excess + excess / (1 - _BEND * excess)) / brightest
+    nits = np.maximum(WHITE_NITS * from_bt709(light, primaries if primaries in _CHROMATICITIES else BT2020), 0)
+    if transfer == PQ:
+        power = (nits / 10000) ** _M1
+        return ((_C1 + _C2 * power) / (1 + _C3 * power)) ** _M2
+    scene = nits / PEAK_NITS / np.maximum(nits / PEAK_NITS @ rgb_to_xyz(BT2020)[1], 1e-12)[..., None] ** (0.2 / 1.2)
+    upper = _HLG_A * np.log(np.maximum(12 * scene - _HLG_B, 1e-9)) + _HLG_C
+    return np.minimum(np.where(scene <= 1 / 12, np.sqrt(3 * scene), upper), 1)
+
+
 def _roll_off(light: np.ndarray) -> np.ndarray:
     """Light relative to white: unchanged below the knee, then a hyperbola that takes PEAK_NITS to 1."""
     excess = np.maximum(light - _KNEE, 0)
-    bend = 1 / (1 - _KNEE) - 1 / (PEAK_NITS / WHITE_NITS - _KNEE)
-    return np.minimum(light - excess + excess / (1 + bend * excess), 1)
+    return np.minimum(light - excess + excess / (1 + _BEND * excess), 1)
 
 
 def _into_gamut(linear: np.ndarray) -> np.ndarray:

@@ -20,19 +20,23 @@ class Codec:
     worst_crf: int | None = None
     default_crf: int | None = None
     has_alpha: bool = False
+    chromas: tuple[Chroma, ...] = get_args(Chroma)
 
 
 CODECS = {
     "h264": Codec("libx264", (".mp4", ".m4v", ".mov", ".mkv"), (8, 10), 51, 16),
     "hevc": Codec("libx265", (".mp4", ".m4v", ".mov", ".mkv"), (8, 10, 12), 51, 16),
     "vp9": Codec("libvpx-vp9", (".webm", ".mp4", ".mkv"), (8,), 63, 16),  # PyAV's build has no deeper
-    "av1": Codec("libsvtav1", (".webm", ".mp4", ".mkv"), (8, 10), 63, 16),
-    "prores": Codec("prores_ks", (".mov", ".mkv"), (10,), has_alpha=True),
+    "av1": Codec("libsvtav1", (".webm", ".mp4", ".mkv"), (8, 10), 63, 16, chromas=("420",)),
+    "dnxhr": Codec("dnxhd", (".mov",), (8, 10), chromas=("422", "444")),
+    "raw": Codec("rawvideo", (".mkv",), (8, 10, 12, 16), has_alpha=True),
+    "prores": Codec("prores_ks", (".mov", ".mkv"), (10,), has_alpha=True, chromas=("422", "444")),
     "ffv1": Codec("ffv1", (".mkv",), (8, 10, 12, 16), has_alpha=True),
 }
 _ALIASES = {codec.encoder: name for name, codec in CODECS.items()} | {"h265": "hevc", "avc": "h264"}
 PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
 DEFAULT_PRESET = "veryfast"
+PIPE = Path("-")  # standard input or output
 
 
 def frame_rate(fps: float) -> Fraction:
@@ -90,17 +94,23 @@ class Options:
 
     def codec_for(self, output: Path, bits: int = 8, has_alpha: bool = False) -> str:
         """The codec that was asked for, or the usual one that loses nothing, checked against the options."""
-        suffix = output.suffix.lower()
+        suffix = ".mkv" if output == PIPE else output.suffix.lower()
         usable = [name for name, codec in CODECS.items() if suffix in codec.suffixes]
         with_alpha = [name for name in reversed(usable) if has_alpha and CODECS[name].has_alpha]
         shallow, deep = ("vp9", "av1") if suffix == ".webm" else ("h264", "hevc")
         usual = deep if (self.bit_depth or bits) > 8 else shallow
-        name = self.codec or (with_alpha[0] if with_alpha and self.crf is None else usual)
+        if self.crf is None:
+            usual = "raw" if output == PIPE else with_alpha[0] if with_alpha else usual
+        name = self.codec or usual
         codec = CODECS[name]
         if name not in usable:
             raise LutbenchError(f"{output}: {suffix} cannot hold {name}; use {' or '.join(codec.suffixes)}")
         if self.bit_depth not in (None, *codec.depths):
             raise LutbenchError(f"{name} is written with {' or '.join(map(str, codec.depths))} bits")
+        if self.chroma not in (None, *codec.chromas):
+            raise LutbenchError(f"{name} is written with --chroma {' or '.join(codec.chromas)}")
+        if (name, self.chroma, self.bit_depth) == ("dnxhr", "444", 8):
+            raise LutbenchError("dnxhr is written with 10 bits for --chroma 444")
         if self.crf is not None and codec.worst_crf is None:
             raise LutbenchError(f"--crf does not apply to {name}, whose quality is fixed")
         if self.crf is not None and not 0 <= self.crf <= (codec.worst_crf or 0):

@@ -1,5 +1,6 @@
 import pytest
 
+from lutbench import native
 from tests.media.tools import cycle_cube, identity_cube, make
 
 
@@ -17,6 +18,14 @@ def cycle(tmp_path_factory):
 def clip(tmp_path_factory):
     """Ten frames of H.264 with AAC audio."""
     return make(tmp_path_factory.mktemp("clips") / "clip.mp4", "-pix_fmt", "yuv420p", audio=True)
+
+
+@pytest.fixture(params=["compiled", "numpy"])
+def backend(request, monkeypatch):
+    if request.param == "numpy":
+        monkeypatch.setattr(native, "available", lambda: False)
+    elif not native.available():
+        pytest.skip("needs the compiled kernels")
 
 
 @pytest.fixture

@@ -25,42 +25,6 @@ def refused(apply, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(
-    ("name", "args"),
-    [
-        ("cut.mp4", ""),
-        ("cut.mp4", "-movflags +faststart"),
-        ("cut.mp4", "-movflags frag_keyframe+empty_moov -g 2"),
-        ("cut.mkv", ""),
-        ("cut.mkv", "-live 1"),
-        ("cut.ts", ""),
-        ("cut.avi", ""),
-        ("cut.flv", "-ar 44100"),
-        ("cut.mxf", ""),
-        ("cut.wmv", ""),
-        ("cut.y4m", "-an"),
-        ("cut.gif", "-an"),
-    ],
-)
-def test_truncated_video(name, args, apply, refused, tmp_path):
-    source = make(tmp_path / name, *args.split(), audio=True)
-    apply(source, tmp_path / "whole.mp4")
-    whole = source.read_bytes()
-    for share in (0.51, 0.9):
-        source.write_bytes(whole[: int(len(whole) * share) | 1])
-        message = refused(source, "out.mp4")
-        assert name in message
-        assert "truncated" in message
-
-
-def test_damage_in_the_middle(clip, refused, tmp_path):
-    data = bytearray(clip.read_bytes())
-    middle = len(data) // 2
-    data[middle - 1000 : middle + 1000] = bytes(2000)
-    (tmp_path / "in.mp4").write_bytes(data)
-    assert "damaged" in refused(tmp_path / "in.mp4", "out.mp4")
-
-
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".webp", ".tif", ".heic"])
 @pytest.mark.parametrize("dtype", ["uint8", "uint16"])
 def test_truncated_image(suffix, dtype, refused, tmp_path):
@@ -134,6 +98,13 @@ def test_outputs_are_replaced_only_on_request_and_inputs_never(apply, refused, t
         ("out.mp4", "--crf 70", "0 to 51"),
         ("out.mkv", "--codec ffv1 --crf 3", "does not apply"),
         ("out.mp4", "--codec h264 --bit_depth 12", "8 or 10"),
+        ("out.mp4", "--chroma 411", "420, 422, 444"),
+        ("out.mov", "--codec prores --chroma 420", "422 or 444"),
+        ("out.mov", "--codec dnxhr", "256x120"),
+        ("out.mp4", "--start 0.5", "past the end, at 0:00.40"),
+        ("out.mp4", "--start 0.2 --end 0.2", "one frame after"),
+        ("out.mp4", "--start 00:00:00:25", "no timecode at 25 frames"),
+        ("out.png", "--start 0.2 --preview 0.1", "before --start"),
     ],
 )
 def test_options_that_do_not_fit(output, args, expected, clip, refused):

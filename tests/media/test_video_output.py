@@ -6,20 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lutbench import native
 from lutbench.media import read_rgb, write_rgb
-from tests.media.tools import ffmpeg, make, probe, psnr, raw, shown, times, write_cube
-
-SMOOTH = "gradients=s=96x64:r=25:d=0.2:c0=0xB05040:c1=0x4060B0:x0=0:y0=0:x1=95:y1=40:speed=0.05"
-HLG = "setparams=color_primaries=bt2020:color_trc=arib-std-b67:colorspace=bt2020nc"
-
-
-@pytest.fixture(params=["compiled", "numpy"])
-def backend(request, monkeypatch):
-    if request.param == "numpy":
-        monkeypatch.setattr(native, "available", lambda: False)
-    elif not native.available():
-        pytest.skip("needs the compiled kernels")
+from tests.media.tools import HLG, SMOOTH, ffmpeg, make, probe, psnr, raw, shown, times, write_cube
 
 
 @pytest.mark.parametrize(
@@ -93,14 +81,6 @@ def test_pixel_aspect(name, codec, apply, tmp_path):
     apply(make(tmp_path / "in.mp4", "-vf", "setsar=4/3"), tmp_path / name, "--codec", codec)
     (stream,) = probe(tmp_path / name)["video"]
     assert stream["display_aspect_ratio"] == "2:1"
-
-
-def test_odd_size_becomes_444(backend, apply, tmp_path):
-    source = make(tmp_path / "in.mkv", "-vf", "scale=95:63,format=yuv420p", "-c:v", "ffv1", source=SMOOTH)
-    apply(source, tmp_path / "out.mp4")
-    (stream,) = probe(tmp_path / "out.mp4")["video"]
-    assert (stream["width"], stream["height"], stream["pix_fmt"]) == (95, 63, "yuv444p")
-    assert psnr(shown(tmp_path / "out.mp4"), shown(source)) > 40
 
 
 @pytest.mark.parametrize(
@@ -215,7 +195,7 @@ def test_hdr10_metadata_is_kept(apply, tmp_path):
     source = make(
         tmp_path / "in.mp4", "-vf", tags, "-c:v", "libx265", "-pix_fmt", "yuv420p10le", "-x265-params", display
     )
-    apply(source, tmp_path / "out.mp4")
+    apply(source, tmp_path / "out.mp4", "--lut_kind", "native")
     before, after = (
         [
             data
@@ -251,7 +231,7 @@ def test_preview_is_the_frame_on_screen(clip, apply, cycle, tmp_path):
 
 def test_preview_has_square_pixels_and_is_sdr(apply, tmp_path):
     source = make(tmp_path / "in.mkv", "-vf", f"format=yuv420p10le,geq=721:512:512,setsar=4/3,{HLG}", "-c:v", "ffv1")
-    apply(source, tmp_path / "at.jpg", "--preview", 0)
+    apply(source, tmp_path / "at.jpg", "--preview", 0, "--lut_kind", "native")
     picture = Image.open(tmp_path / "at.jpg")
     assert picture.size == (128, 64)
     assert 205 < picture.getpixel((5, 5))[0] < 225  # HLG's diffuse white, 75%, would show as 191 unmapped

@@ -11,6 +11,8 @@ import pytest
 
 ACCURATE = "flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp"
 PATTERN = "testsrc2=s=96x64:r=25:d=0.4"
+SMOOTH = "gradients=s=96x64:r=25:d=0.2:c0=0xB05040:c1=0x4060B0:x0=0:y0=0:x1=95:y1=40:speed=0.05"
+HLG = "setparams=color_primaries=bt2020:color_trc=arib-std-b67:colorspace=bt2020nc"
 
 
 @functools.cache
@@ -61,6 +63,13 @@ def raw(path, *args, pix_fmt="rgb24", before=()):
 def shown(path):
     """The clip as a player shows it, as flat RGB."""
     return raw(path, "-vf", f"scale={ACCURATE}")
+
+
+def sound(path, track=0):
+    """One audio track as (samples, channels) at 48 kHz, where sample 0 is at time 0 on the file's clock."""
+    on_the_clock = "aresample=48000:async=1:first_pts=0:min_hard_comp=0.001"
+    data = ffmpeg("-copyts", "-i", path, "-map", f"0:a:{track}", "-af", on_the_clock, "-f", "f32le", "-")
+    return np.frombuffer(data, "f4").reshape(-1, probe(path)["audio"][track]["channels"])
 
 
 def psnr(a, b, peak=255):

@@ -16,13 +16,10 @@ class Clock:
         self._part: dict[int, int] = defaultdict(int)  # of each stream
         self._expected: dict[int, Fraction] = {}
 
-    @property
-    def restarted(self) -> bool:
-        return len(self._offsets) > 1
-
-    def continue_with(self, packet: av.Packet) -> None:
+    def continue_with(self, packet: av.Packet) -> int:
+        """Shift a packet, and say by how many of its ticks."""
         if packet.dts is None or packet.pts is None or packet.stream.type not in ("video", "audio"):
-            return
+            return 0
         stream, time = packet.stream.index, packet.dts * packet.time_base
         expected = self._expected.get(stream)
         if expected is None:
@@ -34,3 +31,4 @@ class Clock:
         shift = round(self._offsets[self._part[stream]] / packet.time_base)
         packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
         self._expected[stream] = (packet.dts + (packet.duration or 0)) * packet.time_base
+        return shift

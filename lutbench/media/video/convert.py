@@ -3,25 +3,34 @@
 OpenCV does the arithmetic: swscale's accurate mode is several times slower, and its 16-bit white is 65283.
 """
 
+from dataclasses import replace
+
 import av
 import cv2
 import numpy as np
 
 from lutbench.colour import yuv
-from lutbench.media.images.picture import sdr_lookup
+from lutbench.colour.lookup import ColourMap
 from lutbench.media.orientation import Orientation
 from lutbench.media.video.format import VideoFormat
 
 
-def to_rgb(frame: av.VideoFrame, source: VideoFormat, *, sdr: bool = True, deep: bool = False) -> np.ndarray:
-    """An upright (H, W, 3) array: uint16 if the video has more than 8 bits or `deep` is set, else uint8."""
+def to_rgb(
+    frame: av.VideoFrame, source: VideoFormat, lookup: ColourMap | None = None, *, deep: bool = False
+) -> np.ndarray:
+    """An upright (H, W, 3) array, through `lookup`: uint16 if the video has over 8 bits or `deep` is set, or uint8."""
     dtype = np.dtype(np.uint16) if deep else source.dtype
-    luma, *chroma = (plane.astype(dtype, copy=False) for plane in source.planes(frame)[:3])
+    planes = source.planes(frame)[:3]
     if source.chroma != "444":
-        chroma = [_warp(plane, cv2.invertAffineTransform(_sites(source)), luma.shape) for plane in chroma]
-    planes = [_reorient(plane, source.orientation) for plane in (luma, *chroma)]
+        planes[1:] = (np.empty(planes[0].shape, dtype) for _ in "uv")
+        to_site = cv2.invertAffineTransform(_sites(source))
+        whole = replace(source, chroma="444").fields(planes)
+        for stored, filled in zip(source.fields(source.planes(frame)), whole, strict=True):
+            for small, out in zip(stored[1:], filled[1:], strict=True):
+                _warp(small.astype(dtype, copy=False), to_site, out)
+    planes = [_reorient(plane.astype(dtype, copy=False), source.orientation) for plane in planes]
     rgb = cv2.transform(cv2.merge(planes), source.to_rgb * np.iinfo(dtype).max)
-    return sdr_lookup(source.transfer, source.primaries).apply(rgb) if sdr and source.is_hdr else rgb
+    return lookup.apply(rgb) if lookup else rgb
 
 
 def from_rgb(rgb: np.ndarray, frame: av.VideoFrame, target: VideoFormat) -> None:
@@ -29,11 +38,13 @@ def from_rgb(rgb: np.ndarray, frame: av.VideoFrame, target: VideoFormat) -> None
     affine = yuv.from_rgb_affine(target.matrix, target.full_range, target.bits)
     affine[:, :3] /= np.iinfo(rgb.dtype).max
     codes = cv2.transform(rgb.astype(np.promote_types(rgb.dtype, target.dtype), copy=False), affine)
-    for plane, out in zip(cv2.split(codes), target.planes(frame), strict=False):
-        plane = _reorient(plane, target.orientation.inverse)
-        if plane.shape != out.shape:
-            plane = _warp(plane, _sites(target), out.shape)
-        out[:] = plane if plane.dtype == np.uint8 else np.minimum(plane, 2**target.bits - 1)
+    planes = [_reorient(plane, target.orientation.inverse) for plane in cv2.split(codes)]
+    fields = zip(replace(target, chroma="444").fields(planes), target.fields(target.planes(frame)), strict=True)
+    for field, stored in fields:
+        for plane, out in zip(field, stored, strict=True):
+            if plane.shape != out.shape:
+                plane = _warp(plane, _sites(target), np.empty(out.shape, plane.dtype))
+            out[:] = plane if plane.dtype == np.uint8 else np.minimum(plane, 2**target.bits - 1)
 
 
 def _sites(layout: VideoFormat) -> np.ndarray:
@@ -43,9 +54,9 @@ def _sites(layout: VideoFormat) -> np.ndarray:
     return np.array([across, down], np.float64)
 
 
-def _warp(plane: np.ndarray, to_source: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def _warp(plane: np.ndarray, to_source: np.ndarray, out: np.ndarray) -> np.ndarray:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(plane, to_source, shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(plane, to_source, out.shape[::-1], out, flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _reorient(plane: np.ndarray, steps: Orientation) -> np.ndarray:

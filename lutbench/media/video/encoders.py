@@ -9,25 +9,37 @@ from lutbench.media.options import CODECS, DEFAULT_PRESET, PRESETS, Options
 from lutbench.media.video.format import VideoFormat
 
 
-def output_format(source: VideoFormat, codec: str, options: Options) -> VideoFormat:
-    """The source's own format, changed only where the codec or an option demands it."""
-    depths = CODECS[codec].depths
+def output_format(source: VideoFormat, codec: str, container: str, options: Options) -> VideoFormat:
+    """The source's own format, changed only where the codec, the container's players or an option demand it."""
+    depths, chromas = CODECS[codec].depths, CODECS[codec].chromas
     bits = options.bit_depth or next((depth for depth in depths if depth >= source.bits), depths[-1])
     target = replace(source, bits=bits, has_alpha=source.has_alpha and CODECS[codec].has_alpha)
-    if codec == "ffv1":
-        # FFmpeg has no 12-bit 4:2:0 with alpha.
-        return replace(target, chroma="444") if target.has_alpha and bits == 12 else target
-    if source.matrix == yuv.RGB:
+    is_lossless = codec in ("ffv1", "raw")
+    if source.matrix == yuv.RGB and (not is_lossless or options.chroma not in (None, "444")):
         matrix = yuv.BT2020 if source.is_hdr else yuv.BT709
-        target = replace(target, matrix=matrix, full_range=False, chroma="420", siting="center")
-        target = replace(target, bits=options.bit_depth or min(bits, 10))
-    is_odd = source.width % 2 or source.height % 2
-    if codec == "prores":
-        is_full = is_odd or source.chroma == "444" or target.has_alpha
-        return replace(target, chroma="444" if is_full else "422", full_range=False, siting="left")
-    if codec == "av1":
-        return replace(target, chroma="420")  # all that SVT-AV1 writes
-    return replace(target, chroma="444") if is_odd else target
+        target = replace(target, matrix=matrix, full_range=False, bits=options.bit_depth or min(bits, 10))
+        target = target if "420" not in chromas else replace(target, chroma="420")
+    # QuickTime and browsers play only 4:2:0 from these two.
+    chroma = options.chroma or ("420" if container in ("mp4", "webm") else target.chroma)
+    if target.has_alpha and (codec == "prores" or (bits, chroma) == (12, "420")):  # all that FFmpeg has
+        chroma = "444"
+    target = replace(target, chroma=chroma if chroma in chromas else chromas[0])
+    if target.chroma != source.chroma and not is_lossless:
+        target = replace(target, siting="left")  # what players assume
+    if codec == "dnxhr":
+        # Its frames are marked as BT.709, whatever the container says.
+        bits, chroma = (8, "422") if options.bit_depth == 8 else (10 if chroma == "444" else bits, target.chroma)
+        target = replace(target, matrix=yuv.BT709, bits=bits, chroma=chroma)
+    return replace(target, full_range=False, siting="left") if codec in ("prores", "dnxhr") else target
+
+
+def padded_size(target: VideoFormat, codec: str) -> tuple[int, int]:
+    """(width, height) to encode. H.264 and HEVC take only whole chroma samples, in each field."""
+    if codec not in ("h264", "hevc"):
+        return target.width, target.height
+    across = 1 if target.chroma == "444" else 2
+    down = (2 if target.chroma == "420" else 1) * (2 if target.field_order and codec == "h264" else 1)
+    return target.width + -target.width % across, target.height + -target.height % down
 
 
 def encoder_options(target: VideoFormat, codec: str, options: Options) -> dict[str, str]:
@@ -58,6 +70,11 @@ def encoder_options(target: VideoFormat, codec: str, options: Options) -> dict[s
         return settings | quality | {"deadline": deadline, "cpu-used": str(speed), "row-mt": "1"}
     if codec == "prores":
         return settings | {"profile": "4444" if target.chroma == "444" else "hq"}
+    if codec == "dnxhr":
+        profile = "444" if target.chroma == "444" else "hq" if target.bits == 8 else "hqx"
+        return settings | {"profile": f"dnxhr_{profile}"}
+    if codec == "raw":
+        return settings
     return settings | {"level": "3", "g": "1"}  # every frame a keyframe, in slices that threads share
 
 

@@ -11,13 +11,13 @@ from av.video.reformatter import Interpolation
 from numpy.typing import DTypeLike
 
 from lutbench.colour import hdr, yuv
+from lutbench.media.options import Chroma
 from lutbench.media.orientation import Orientation
 
 UNSPECIFIED = 2  # as primaries, transfer or matrix
 LIMITED_RANGE, FULL_RANGE = 1, 2
 DEPTHS = (8, 10, 12, 16)
 
-Chroma = Literal["420", "422", "444"]
 Siting = Literal["left", "center", "topleft"]
 
 
@@ -40,6 +40,8 @@ class VideoFormat:
     field_order: Literal["tff", "bff"] | None = None
     mastering_display: bytes | None = None  # these two are FFmpeg's structures for HDR10's metadata
     light_level: bytes | None = None
+    crop: tuple[int, int, int, int] = (0, 0, 0, 0)  # already taken off the size: left, right, top, bottom
+    tags: tuple[object, ...] = ()  # as the first frame states them
 
     @property
     def pixel_format(self) -> str:
@@ -72,14 +74,40 @@ class VideoFormat:
         """(height, width)"""
         return (self.width, self.height) if self.orientation.transpose else (self.height, self.width)
 
-    def tone_mapped(self) -> "VideoFormat":
-        return replace(
-            self, matrix=yuv.BT709, primaries=hdr.BT709, transfer=1, mastering_display=None, light_level=None
-        )
+    def in_rec709(self) -> "VideoFormat":
+        matrix = yuv.RGB if self.matrix == yuv.RGB else yuv.BT709
+        return replace(self, matrix=matrix, primaries=hdr.BT709, transfer=1, mastering_display=None, light_level=None)
+
+    def can_crop(self, frame: av.VideoFrame) -> bool:
+        left, right, top, bottom = self.crop
+        return left + right < frame.width and top + bottom < frame.height
 
     def planes(self, frame: av.VideoFrame) -> list[np.ndarray]:
-        """Writable views of a frame of this format."""
-        return [_samples(plane, self.dtype) for plane in frame.planes]
+        """Writable views of a frame of this format, without any padding."""
+        rows = (self.height + 1) // 2 if self.chroma == "420" else self.height
+        columns = self.width if self.chroma == "444" else (self.width + 1) // 2
+        shapes = [(self.height, self.width), (rows, columns), (rows, columns), (self.height, self.width)]
+        return [_samples(plane, self.dtype)[:h, :w] for plane, (h, w) in zip(frame.planes, shapes, strict=False)]
+
+    def fields(self, planes: list[np.ndarray]) -> list[list[np.ndarray]]:
+        """The Y, U and V of each field, to be worked on in turn, or of the whole frame if it is progressive.
+
+        The rows of interlaced 4:2:0 chroma belong to the two fields by turns.
+        """
+        if not self.field_order or self.height < 4:
+            return [planes[:3]]
+        rows = [(slice(0, None, 2),) * 2, (slice(1, None, 2),) * 2]
+        if self.height % 4 == 2:  # the last row has no chroma of its own, and shares its field's last
+            rows = [(slice(-1, None), slice(-2, -1)), rows[0], (slice(1, -1, 2), slice(1, None, 2))]
+        luma, *chroma = planes[:3]
+        return [[luma[own], *(plane[half if self.chroma == "420" else own] for plane in chroma)] for own, half in rows]
+
+    def repeat_edges(self, padded: av.VideoFrame) -> None:
+        """Fill the margin of a larger frame, for the players that show it."""
+        for plane, inner in zip(padded.planes, self.planes(padded), strict=True):
+            samples, (rows, columns) = _samples(plane, self.dtype), inner.shape
+            samples[:rows, columns:] = inner[:, -1:]
+            samples[rows:] = samples[rows - 1]
 
     def new_frame(self) -> av.VideoFrame:
         frame = av.VideoFrame(self.width, self.height, self.pixel_format)
@@ -92,8 +120,12 @@ def _samples(plane: Any, dtype: DTypeLike = np.uint8) -> np.ndarray:
     return np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width]
 
 
-def format_of(frame: av.VideoFrame, stream: av.VideoStream) -> VideoFormat:
-    """A clip's format, from its first frame: only frames carry all of it."""
+def tags_of(frame: av.VideoFrame) -> tuple[object, ...]:
+    return frame.colorspace, frame.color_range, frame.color_primaries, frame.color_trc
+
+
+def described(frame: av.VideoFrame) -> VideoFormat:
+    """A frame's size, sampling and colours."""
     layout = frame.format
     is_rgb = layout.is_rgb or layout.has_palette
     bits = next((depth for depth in DEPTHS if depth >= layout.components[0].bits), 16)
@@ -105,8 +137,6 @@ def format_of(frame: av.VideoFrame, stream: av.VideoStream) -> VideoFormat:
     if matrix == UNSPECIFIED:
         matrix = assumed_matrix(frame.width, frame.height, primaries)
     full_range = frame.color_range == FULL_RANGE if frame.color_range else is_grey or "yuvj" in layout.name
-    side_data = {kind.name: bytes(data) for kind, data in frame.side_data.items()}
-    display = side_data.get("DISPLAYMATRIX")
     return VideoFormat(
         frame.width,
         frame.height,
@@ -116,14 +146,26 @@ def format_of(frame: av.VideoFrame, stream: av.VideoStream) -> VideoFormat:
         is_rgb or full_range,
         primaries,
         transfer,
-        "center" if chroma == "444" else _siting(frame),
-        any(part.is_alpha for part in layout.components) and stream.codec_context.name != "gif",
-        tuple(np.frombuffer(display, np.int32).tolist()) if display else None,
-        stream.sample_aspect_ratio or None,
-        _field_order(frame) if frame.interlaced_frame else None,
-        side_data.get("MASTERING_DISPLAY_METADATA"),
-        side_data.get("CONTENT_LIGHT_LEVEL"),
+        tags=tags_of(frame),
     )
+
+
+def format_of(frame: av.VideoFrame, stream: av.VideoStream, crop: tuple[int, int, int, int]) -> VideoFormat:
+    """A clip's format, from its first frame: only frames carry all of it."""
+    side_data = {kind.name: bytes(data) for kind, data in frame.side_data.items()}
+    display = side_data.get("DISPLAYMATRIX")
+    found = replace(
+        described(frame),
+        siting="center" if frame.format.chroma_width(4) == 4 else _siting(frame),
+        has_alpha=any(part.is_alpha for part in frame.format.components) and stream.codec_context.name != "gif",
+        display_matrix=tuple(np.frombuffer(display, np.int32).tolist()) if display else None,
+        pixel_aspect=stream.sample_aspect_ratio or None,
+        field_order=_field_order(frame) if frame.interlaced_frame else None,
+        mastering_display=side_data.get("MASTERING_DISPLAY_METADATA"),
+        light_level=side_data.get("CONTENT_LIGHT_LEVEL"),
+    )
+    cropped = replace(found, width=found.width - sum(crop[:2]), height=found.height - sum(crop[2:]), crop=crop)
+    return cropped if cropped.can_crop(frame) else found
 
 
 def assumed_matrix(width: int, height: int, primaries: int = UNSPECIFIED) -> int:
