@@ -4,31 +4,23 @@ from pathlib import Path
 
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
-from lutbench.errors import LutbenchError, exit_status
+from lutbench.errors import LutbenchError
 from lutbench.experiments.experiment import Experiment
 from lutbench.experiments.fitting import AlreadyTrained, fit
 from lutbench.experiments.reports import score
-from lutbench.experiments.request import Request, make_request, parse_request
+from lutbench.experiments.request import Request
 from lutbench.memory import reuse_freed_memory
 
-__all__ = ["AlreadyTrained", "Experiment", "check", "run", "run_file"]
+__all__ = ["AlreadyTrained", "Experiment", "check", "run"]
 
 
 def check(request: Request) -> Experiment:
     """Build a request's parts and look for its data, without running it."""
-    if isinstance(request, list):
-        old = check(parse_request("fit", request))
-        return old.resolved, old.model.trainable
     experiment = Experiment(request)
     experiment.dataset.clips(experiment.dataset.test_on)
     if request.command == "fit" and experiment.model.trainable:
         experiment.dataset.clips("train")
     return experiment
-
-
-def run_file(command: str, config: Path, folder: Path) -> int:
-    """Do as `lutbench COMMAND --config CONFIG --run_dir FOLDER` does, and return its exit status."""
-    return exit_status(lambda: run(command, make_request(command, [str(config), {"run_dir": str(folder)}])))
 
 
 def run(command: str, request: Request) -> Path:

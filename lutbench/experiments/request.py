@@ -59,7 +59,9 @@ def make_request(command: str, layers: Layers, trust: Sequence[str] = ()) -> Req
     if (folder := config.pop("outputs", None)) is not None:
         if command == "fit" or checkpoint:
             raise LutbenchError("--outputs scores pictures that exist already: it is for `test`, with no ckpt_path")
-        if not any(isinstance(layer, dict) and layer.get("name") is not None for layer in layers):
+        # A name in the data's config would be that of another method.
+        flags = {key: layer[key] for layer in layers if isinstance(layer, dict) for key in layer}
+        if (flags if "outputs" in flags else config).get("name") is None:
             raise LutbenchError("say whose outputs these are: add --name NAME")
         model = config["model"] if isinstance(config.get("model"), dict) else {}
         metrics = {key: model[key] for key in ("metrics", "test_metrics") if key in model}
@@ -73,10 +75,6 @@ def make_request(command: str, layers: Layers, trust: Sequence[str] = ()) -> Req
     return Request(command, config, checkpoint, trusted)
 
 
-def parse_request(command: str, args: Sequence[str]) -> Request:
-    return make_request(command, *__import__("lutbench.cli.settings", fromlist=["_"]).parse_layers(args))
-
-
 def stored_trainer(trainer: dict[str, Any]) -> dict[str, Any]:
     """The trainer's settings that belong to the run and not to the machine. None of them can name code."""
     keys = (
@@ -87,17 +85,18 @@ def stored_trainer(trainer: dict[str, Any]) -> dict[str, Any]:
 
 
 def _kept_on_resume(config: Path, given: Any) -> dict[str, Any]:
-    """The loggers and callbacks in a run's own `config.yaml`, unless the request names some itself."""
+    """The loggers and callbacks in a run's own `config.yaml`, except those that the request names itself."""
     trainer = read_yaml(config).get("trainer") or {}
     kept: dict[str, Any] = {}
     for key, classes in _KEPT_ON_RESUME.items():
-        if not isinstance(given, dict) or not any(_class_names(given.get(key))):
-            for item in listed(trainer.get(key)):
-                names = list(_class_names(item))
-                if len(names) == 1 and names[0].startswith("lightning.") and names[0].endswith(classes):
-                    kept.setdefault(key, []).append(item)
-                else:
-                    log.warning("%s is left out: to resume with it, add --config %s", ", ".join(names), config)
+        for item in listed(trainer.get(key)):
+            names = list(_class_names(item))
+            if not names or names[0].rpartition(".")[2] in str(given):
+                continue
+            if len(names) == 1 and names[0].startswith("lightning.") and names[0].endswith(classes):
+                kept.setdefault(key, []).append(item)
+            else:
+                log.warning("%s is left out: to resume with it, add --config %s", names[0], config)
     return kept
 
 

@@ -1,5 +1,6 @@
 """What goes to Weights & Biases and TensorBoard besides the curves: the config and the pictures."""
 
+import os
 import secrets
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,6 +26,10 @@ def place_logger(logger: jsonargparse.Namespace, folder: Path, name: str, writes
         arguments.save_dir = str(folder)
     if kind == "WandbLogger":
         arguments.name = arguments.name or name
+        # A run that began offline must not upload because it was resumed from another shell.
+        began = {path.name.partition("-")[0] for path in Path(arguments.save_dir).glob("wandb/*run-*")}
+        if began == {"offline"} and "WANDB_MODE" not in os.environ:
+            logger.dict_kwargs = {"mode": "offline", **logger.get("dict_kwargs", {})}
         if writes and not (arguments.id or arguments.version):
             if not (folder / ".wandb-id").is_file():
                 with atomic_output(folder / ".wandb-id") as partial:

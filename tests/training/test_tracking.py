@@ -3,6 +3,9 @@ import struct
 
 import pytest
 
+from lutbench.experiments.experiment import Experiment
+from lutbench.experiments.request import make_request
+
 
 def decoded(journal):
     """The records of an offline W&B run: a LevelDB log of protocol buffers, in blocks of 32 kB."""
@@ -66,3 +69,13 @@ def test_tensorboard_gets_curves_and_pictures_across_a_resume(cli, tiny, tmp_pat
     assert [event.step for event in logged.Scalars("loss/total")] == list(range(6))
     [tag] = logged.Tags()["images"]
     assert [event.step for event in logged.Images(tag)] == [2, 4, 6]
+
+
+def test_a_resume_keeps_the_averaging_and_stays_offline(cli, tiny, tmp_path, monkeypatch):
+    cli("fit", *tiny, "--config=wavelut/averaged", "--trainer.max_steps=1", "--run_dir", tmp_path)
+    (tmp_path / "wandb/offline-run-1").mkdir(parents=True)
+    monkeypatch.delenv("WANDB_MODE", raising=False)
+    more = {"ckpt_path": str(tmp_path / "last.ckpt"), "trainer.callbacks+": "LearningRateMonitor"}
+    trainer = Experiment(make_request("fit", ["wandb", more])).new_trainer("fit", tmp_path, [])
+    assert {"EMAWeightAveraging", "LearningRateMonitor"} <= {type(one).__name__ for one in trainer.callbacks}
+    assert trainer.logger._wandb_init["mode"] == "offline"
