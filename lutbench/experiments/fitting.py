@@ -119,7 +119,7 @@ def _same_model(checkpoint: Checkpoint, experiment: Experiment) -> bool:
 
 def _train(experiment: Experiment, folder: Path, start: Checkpoint | None) -> Path:
     model, options, name = experiment.model, experiment.settings.trainer, experiment.dataset.name
-    model.stages, model.seen = lineage.after(start, experiment)
+    model.training_stages, model.training_marks = lineage.after(start, experiment)
     # Weights alone are a starting point; a full checkpoint also restores the step and the optimiser.
     resumed = start if start is not None and start.resumes else None
     keeper = KeepBestAndLast(folder, model.validation.scorer.metrics[0])
@@ -130,7 +130,7 @@ def _train(experiment: Experiment, folder: Path, start: Checkpoint | None) -> Pa
     if experiment.writes:
         count = sum(parameter.numel() for parameter in model.network.parameters())
         since = f", from step {resumed.steps:,}" if resumed else ""
-        data = model.stages[-1]["data"]
+        data = model.training_stages[-1]["data"]
         log.info(
             "Training %s (%s parameters) on %s, in %s%s", experiment.settings.name, f"{count:,}", data, folder, since
         )

@@ -99,10 +99,10 @@ class LUTModule(L.LightningModule, Plugin):
         self._optimizer_choice, self._scheduler_choice = optimizer, scheduler
         if optimizer or scheduler:  # A fault in either is reported now, before the data is read.
             self._make_optimizer([{"params": [nn.Parameter(torch.zeros(2, 2))]}], steps=100, fused=False)
-        self.train()
+        self._rest_frozen_parts()
         #: What the weights were trained on, as `Checkpoint.training` and `Checkpoint.seen`.
-        self.stages: list[dict[str, Any]] | None = None
-        self.seen: frozenset[str] = frozenset()
+        self.training_stages: list[dict[str, Any]] | None = None
+        self.training_marks: frozenset[str] = frozenset()
         #: The rest of the run's config, stored in checkpoints beside the model.
         self.run_config: dict[str, Any] = {}
         self._seed = torch.initial_seed()
@@ -120,12 +120,8 @@ class LUTModule(L.LightningModule, Plugin):
         return cast(Mapping[str, Loss], self.losses)
 
     def train(self, mode: bool = True) -> Self:
-        """Parts that `lr_scales` freezes stay in evaluation mode: no dropout, and no drift of their statistics."""
         super().train(mode)
-        for prefix, part in self.network.named_modules(prefix="network"):
-            scales = [self._lr_scale(name) for name, _ in part.named_parameters(prefix)]
-            if not any(scales or [self._lr_scale(prefix)]):
-                part.eval()
+        self._rest_frozen_parts()
         return self
 
     def forward(self, frames: Tensor, style: Tensor | None = None) -> Tensor:
@@ -270,9 +266,9 @@ class LUTModule(L.LightningModule, Plugin):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         config = self.run_config | {"model": spec.describe(self)}
-        if self.stages and 0 < self._total_steps < math.inf:
-            self.stages[-1]["steps"] = int(self._total_steps) - self.stages[-1]["first_step"]
-        checkpoint["lutbench"] = checkpoints.header(config, self.global_step, self.stages, self.seen)
+        if self.training_stages and 0 < self._total_steps < math.inf:
+            self.training_stages[-1]["steps"] = int(self._total_steps) - self.training_stages[-1]["first_step"]
+        checkpoint["lutbench"] = checkpoints.header(config, self.global_step, self.training_stages, self.training_marks)
         # A callback that averages weights can round this down.
         checkpoint["state_dict"]["network.clip_length"] = self.network.clip_length.clone()
 
@@ -284,6 +280,13 @@ class LUTModule(L.LightningModule, Plugin):
         checkpoint.load_into(module.network)
         module.run_config = checkpoint.config
         return module
+
+    def _rest_frozen_parts(self) -> None:
+        """Parts that `lr_scales` freezes stay in evaluation mode: no dropout, and no drift of their statistics."""
+        for prefix, part in self.network.named_modules(prefix="network"):
+            scales = [self._lr_scale(name) for name, _ in part.named_parameters(prefix)]
+            if not any(scales or [self._lr_scale(prefix)]):
+                part.eval()
 
     def _make_optimizer(
         self, groups: list[dict[str, Any]], steps: float, fused: bool
