@@ -1,18 +1,16 @@
 """Style as AdaIN and NLUT measure it: the mean and deviation of each channel at four depths of VGG."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from lutbench.backbones.vgg import VGG
+from lutbench.backbones.vgg import VGG, Weights
 from lutbench.ops.devices import mixed_precision
 
 TAPS = ("relu1_1", "relu2_1", "relu3_1", "relu4_1")
 SMALLEST_SIDE = 8
-
-Weights = Literal["imagenet", "random"]
 
 
 class StyleTrunk(VGG):

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Literal
+from pathlib import Path
+from typing import Literal, get_args
 
 import torch
 from safetensors import safe_open
@@ -14,6 +15,9 @@ from lutbench.errors import LutbenchError, unknown
 
 log = logging.getLogger(__name__)
 
+Weights = Literal["imagenet", "shipped", "random"]
+
+_SHIPPED = Path(__file__).parent / "weights" / "vgg16-relu4_1.safetensors"
 _CONVS_PER_BLOCK = {16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
 _WIDTHS = (64, 128, 256, 512, 512)
 
@@ -24,7 +28,8 @@ class VGG(nn.Module):
     Args:
         taps: The activations to return, such as `relu1_1` or `relu4_3`.
         depth: 16 or 19.
-        weights: `imagenet`, or `random` for seeded noise that needs no download and has learned nothing.
+        weights: `imagenet`, a download; `shipped`, the same rounded to float16, for VGG-16 as far as relu4_1; or
+            `random`, seeded noise that has learned nothing.
 
     Attributes:
         channels: The width of each tap.
@@ -33,14 +38,12 @@ class VGG(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(
-        self, taps: Sequence[str], depth: int = 16, weights: Literal["imagenet", "random"] = "imagenet"
-    ) -> None:
+    def __init__(self, taps: Sequence[str], depth: int = 16, weights: Weights = "imagenet") -> None:
         super().__init__()
         if depth not in _CONVS_PER_BLOCK:
             raise unknown("VGG depth", depth, map(str, _CONVS_PER_BLOCK))
-        if weights not in ("imagenet", "random"):
-            raise unknown("VGG weights", weights, ("imagenet", "random"))
+        if weights not in get_args(Weights):
+            raise unknown("VGG weights", weights, get_args(Weights))
         layers = _layers(depth)
         for tap in taps:
             if tap not in layers:
@@ -52,11 +55,16 @@ class VGG(nn.Module):
         self._names = list(layers)[: max(map(list(layers).index, taps)) + 1]
 
         needed = [layers[name] for name in self._names]
-        tensors = _random(needed) if weights == "random" else _pretrained(needed, depth)
+        if weights == "shipped" and (depth != 16 or "relu4_2" in self._names):
+            raise LutbenchError("the shipped VGG is VGG-16 as far as relu4_1: use the weights 'imagenet'")
+        if weights == "random":
+            tensors = _random(needed)
+        else:
+            tensors = _pretrained(needed, _SHIPPED if weights == "shipped" else ASSETS[f"vgg{depth}"].path())
         for name, (weight, bias) in zip(self._names, tensors, strict=True):
-            weight = weight.contiguous(memory_format=torch.channels_last)
+            weight = weight.float().contiguous(memory_format=torch.channels_last)
             self.register_buffer(f"{name}_weight", weight, persistent=False)
-            self.register_buffer(f"{name}_bias", bias, persistent=False)
+            self.register_buffer(f"{name}_bias", bias.float(), persistent=False)
         self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1), persistent=False)
         self.register_buffer("std", torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1), persistent=False)
 
@@ -89,9 +97,9 @@ def _layers(depth: int) -> dict[str, _Layer]:
     return layers
 
 
-def _pretrained(layers: list[_Layer], depth: int) -> list[tuple[Tensor, Tensor]]:
-    # Nine tenths of the file is the classifier, which is never read.
-    with safe_open(ASSETS[f"vgg{depth}"].path(), "pt") as file:
+def _pretrained(layers: list[_Layer], path: Path) -> list[tuple[Tensor, Tensor]]:
+    # Nine tenths of the download is the classifier, which is never read.
+    with safe_open(path, "pt") as file:
         return [
             (file.get_tensor(f"features.{position}.weight"), file.get_tensor(f"features.{position}.bias"))
             for position, _, _ in layers

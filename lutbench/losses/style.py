@@ -6,7 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lutbench.backbones.moments import StyleTrunk, Weights, moments, style_distance
+from lutbench.backbones.moments import StyleTrunk, moments, style_distance
+from lutbench.backbones.vgg import Weights
 from lutbench.losses.base import Loss, Record
 from lutbench.ops.palettes import OPPONENT
 from lutbench.ops.pictures import as_images
@@ -18,7 +19,7 @@ class _VGGLoss(Loss):
     Args:
         weight: Multiplies this term in the total.
         vgg: 16 or 19.
-        vgg_weights: `random` needs no download, and serves only to check shapes and speed.
+        vgg_weights: `shipped` is VGG-16 with no download. `random` serves only to check shapes and speed.
     """
 
     def __init__(self, weight: float = 1.0, vgg: int = 16, vgg_weights: Weights = "imagenet") -> None:
