@@ -94,6 +94,34 @@ class StylePairs(Dataset):
         ]
 
 
+class PST50(Dataset):
+    """The PST50 test set (Gong et al., 2025), as its authors publish it at huggingface.co/datasets/zrgong/PST50.
+
+    Args:
+        root: The folder that holds `content_709`, `paired_style`, `paired_gt` and the others.
+        paired: Each content has its own style and its true grade as the target. Otherwise the styles come
+            from `unpaired_style`, and there is no target.
+        log: Take the contents from `content_log`.
+    """
+
+    def __init__(self, root: Path, *, paired: bool = True, log: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.root, self.paired, self.log = Path(root), paired, log
+        self.name = f"PST50, {'paired' if paired else 'unpaired'}" + (", log" if log else "")
+
+    def clips(self, split: Split) -> list[Clip]:
+        if split != "test":
+            return []
+        names = ["content_log" if self.log else "content_709"]
+        names += ["paired_style", "paired_gt"] if self.paired else ["unpaired_style"]
+        folders = [clips_in(subfolder(self.root, name) or self.root / name) for name in names]
+        for name, folder in zip(names, folders, strict=True):
+            if missing := sorted(folders[0].keys() - folder.keys()):
+                raise LutbenchError(f"{self.root / name} has no picture {missing[0]}")
+        pictures = {name: [open_frames(folder[name]) for folder in folders] for name in folders[0]}
+        return [Clip(name, content, *target, style=style) for name, (content, style, *target) in pictures.items()]
+
+
 class KnownGrades(Dataset):
     """A test set for style transfer with a right answer: each clip graded by each LUT.
 

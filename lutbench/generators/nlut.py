@@ -4,7 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lutbench.backbones.moments import SMALLEST_SIDE, StyleTrunk, Weights, moments
+from lutbench.backbones.moments import SMALLEST_SIDE, StyleTrunk, moments
+from lutbench.backbones.vgg import Weights
 from lutbench.generators.base import Generator
 from lutbench.generators.transfer import required
 from lutbench.ops.pictures import as_images
@@ -30,7 +31,7 @@ class NeuralLUT(Generator):
         differences: Also show the classifier how the content's moments differ from the style's. AdaIN removes
             the content's, without which a small network cannot tell how far it has to go.
         vgg: 16 or 19.
-        vgg_weights: `random` needs no download, and serves only to check shapes and speed.
+        vgg_weights: `shipped` is VGG-16 with no download. `random` serves only to check shapes and speed.
     """
 
     def __init__(
@@ -123,17 +124,21 @@ def _pool_to_grid(maps: Tensor) -> Tensor:
 
 
 class CompressedBases(nn.Module):
-    """N residual LUTs, each three `(S, W)` cores between two matrices that all of them share."""
+    """N residual LUTs, each three `(S, W)` cores between two matrices that all of them share.
+
+    With `polynomial` the matrices start as Chebyshev's polynomials, which hold a colour matrix without ripples.
+    """
 
     identity: Tensor
 
-    def __init__(self, count: int, own_rank: int, cross_rank: int, size: int) -> None:
+    def __init__(self, count: int, own_rank: int, cross_rank: int, size: int, polynomial: bool = False) -> None:
         super().__init__()
         self.cores = nn.Parameter(torch.zeros(count, 3, own_rank, cross_rank))
         # Both matrices start as the smoothest cosines, fainter as they get finer. Started as noise, they
         # need a very long training before their LUTs are free of spots.
         orders = torch.arange(max(own_rank, cross_rank))
-        waves = torch.cos(torch.pi * orders[:, None] * torch.linspace(0, 1, size)) / (1 + orders[:, None])
+        angles = torch.linspace(1, -1, size).acos() if polynomial else torch.linspace(0, torch.pi, size)
+        waves = torch.cos(orders[:, None] * angles) / (1 + orders[:, None])
         pairs = torch.cartesian_prod(orders, orders)
         first, second = pairs[pairs.sum(1).argsort(stable=True)[:cross_rank]].T
         self.own_axis = nn.Parameter(waves[:own_rank].T.contiguous())

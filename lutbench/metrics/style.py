@@ -1,4 +1,4 @@
-"""NLUT's two losses as metrics, in float32 and at one size, so that any two results compare."""
+"""NLUT's two losses as metrics, in float32 and at one size so that any two results compare, and the error on a face."""
 
 import zlib
 from collections import OrderedDict
@@ -8,8 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lutbench.backbones.moments import StyleTrunk, Weights, moments, style_distance
+from lutbench.backbones.moments import StyleTrunk, moments, style_distance
+from lutbench.backbones.vgg import Weights
 from lutbench.metrics.base import Metric, Window
+from lutbench.metrics.fidelity import CIEDE2000
 
 _REMEMBERED = 4
 
@@ -71,3 +73,18 @@ class ContentLoss(_VGGMetric):
     def measure(self, window: Window) -> Tensor:
         pairs = zip(map(self.features, window.output), map(self.features, window.get("source")), strict=True)
         return torch.stack([functional.mse_loss(ours.deepest, theirs.deepest) for ours, theirs in pairs])
+
+
+class FaceCIEDE2000(CIEDE2000):
+    """The mean colour difference over the middle of a centred head-and-shoulders portrait, which is skin."""
+
+    key = "face_ciede2000"
+    definition = "8-bit sRGB, D65, rows 110 to 170 and columns 100 to 156 of 256"
+
+    def measure(self, window: Window) -> Tensor:
+        height, width = window.output.shape[2:]
+        rows, columns = (
+            slice(110 * height // 256, -(-170 * height // 256)),
+            slice(100 * width // 256, -(-156 * width // 256)),
+        )
+        return super().measure(window.converted(lambda frames: frames[..., rows, columns]))
