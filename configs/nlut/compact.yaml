@@ -1,4 +1,4 @@
-# NLUT sized for a CPU, on VGG-16. Its weights ship with lutbench, and its tuner is what `lutbench stylize` runs.
+# The paper's network sized for a CPU, on VGG-16. Its weights ship. Its tuner starts from MKL, and transfers strongly.
 version: 1
 model:
   class_path: NLUT

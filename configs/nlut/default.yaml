@@ -1,4 +1,4 @@
-# What `lutbench stylize` does: the shipped weights with their own tuner.
+# What `lutbench stylize` does: the shipped weights in mode auto. Add --model.mode look, palette or match for the others.
 version: 1
-name: NLUT, stylize default
-ckpt_path: nlut/compact
+name: LookLUT, auto
+ckpt_path: nlut/look

@@ -1,7 +1,7 @@
 # NLUT's Figure 10: test-time training leaves the bases alone.
 version: 1
 base: nlut/pure
-name: pure NLUT, frozen bases
+name: compact NLUT, fine-tuned with frozen bases
 model:
   init_args:
     tuner:

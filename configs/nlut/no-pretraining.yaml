@@ -1,7 +1,7 @@
 # NLUT's Figure 7: test-time training from fresh weights.
 version: 1
 base: nlut/pure
-name: pure NLUT, no pre-training
+name: compact NLUT, fine-tuned from fresh weights
 model:
   init_args:
     tuner:

@@ -1,5 +1,6 @@
 # NLUT at the paper's sizes and settings, on VGG-19. Give COCO's train2014, or any folder of photos, as --data.root.
 # The regularisers act on the predicted LUT, not on all 2048 bases, so their weights are not the authors'.
+# docs/nlut.md lists every departure from the paper.
 version: 1
 model:
   class_path: NLUT

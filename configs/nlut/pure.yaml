@@ -1,6 +1,7 @@
-# The paper's method on the shipped weights: no closed-form start, and Adam on the whole generator at test time.
+# The paper's kind of test-time training, Adam on the whole generator, on the weights of nlut/compact.
+# It runs at 64 pixels and a rate of 5e-4, where the paper has 256 and 1e-4. docs/nlut.md lists every departure.
 version: 1
-name: pure NLUT
+name: compact NLUT, fine-tuned
 ckpt_path: nlut/compact
 model:
   init_args:

@@ -1,18 +1,25 @@
-# Style transfer: the baselines, pure NLUT with the paper's three ablations, and the default. Nothing is trained.
-# Give a folder of pairs as --data.root. For the known grades add: --base nlut/known-grades --data.luts FOLDER
+# Style transfer: the baselines, the compact NLUT with the paper's three ablations, and stylize's modes. Nothing is trained.
+# Give a folder of pairs as --data.root. For another test set add, say: --base nlut/known-grades --data.luts FOLDER
 version: 1
 base: nlut/style-pairs
 variants:
   Reinhard: nlut/reinhard
   MKL: nlut/mkl
-  pure NLUT: nlut/pure
-  pure NLUT, no pre-training: nlut/no-pretraining
-  pure NLUT, frozen bases: nlut/frozen-bases
-  pure NLUT, content weight 5: nlut/more-content
-  NLUT, stylize default: nlut/default
+  compact NLUT, fine-tuned: nlut/pure
+  compact NLUT, fine-tuned from fresh weights: nlut/no-pretraining
+  compact NLUT, fine-tuned with frozen bases: nlut/frozen-bases
+  compact NLUT, fine-tuned with content weight 5: nlut/more-content
+  LookLUT, look: [nlut/default, {model.mode: look}]
+  LookLUT, palette: [nlut/default, {model.mode: palette}]
+  LookLUT, match: [nlut/default, {model.mode: match}]
+  LookLUT, auto: nlut/default
+  auto with no network: nlut/untrained
 test_only:
-  - pure NLUT
-  - pure NLUT, no pre-training
-  - pure NLUT, frozen bases
-  - pure NLUT, content weight 5
-  - NLUT, stylize default
+  - compact NLUT, fine-tuned
+  - compact NLUT, fine-tuned from fresh weights
+  - compact NLUT, fine-tuned with frozen bases
+  - compact NLUT, fine-tuned with content weight 5
+  - LookLUT, look
+  - LookLUT, palette
+  - LookLUT, match
+  - LookLUT, auto

@@ -7,13 +7,16 @@ import pytest
 from PIL import Image
 
 import lutbench
+from lutbench.colour.codes import to_dtype
+from lutbench.errors import LutbenchError
 from lutbench.lut import read_lut
 from lutbench.media import Options, open_frames, read_rgb, write_rgb
-from tests.inference.looks import needs_vgg, pan, photo
+from tests.inference.looks import graded, needs_vgg, pan, photo
 from tests.media.tools import cycle_cube, ffmpeg, psnr, raw
 
 CAT, CUP = photo("chelsea", 48, 32), photo("coffee", 48, 32)
 MKL = ("--style", "style.png", "--method", "mkl")
+LOOK = ("--style", "style.png", "--mode", "look")
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +40,6 @@ def write_all(folder, pictures):
         write_rgb(folder / f"{index}.png", picture)
 
 
-@needs_vgg
 def test_the_default_is_visible_repeatable_light_on_imports_and_reproduced_by_ffmpeg():
     code = (
         "import sys; from lutbench.cli import main; assert main(sys.argv[1:]) == 0;"
@@ -45,7 +47,7 @@ def test_the_default_is_visible_repeatable_light_on_imports_and_reproduced_by_ff
     )
     arguments = ["stylize", "in.png", "out.png", "--style", "style.png", "--save_lut", "a.cube"]
     subprocess.run([sys.executable, "-c", code, *arguments], check=True)
-    assert psnr(read_rgb("out.png"), CAT) < 25
+    assert psnr(read_rgb("out.png"), CAT) < 30
     written = lutbench.stylize("in.png", "again.png", "style.png", save_lut="b.cube")
     assert [path.name for path in written] == ["again.png", "b.cube"]
     lutbench.stylize("in.png", "again.png", "style.png", save_lut="c.cube", options=Options(overwrite=True))
@@ -78,7 +80,8 @@ def test_each_shot_gets_a_cube_and_its_times(cli, frames, tmp_path):
     ]
     for index, result in enumerate(open_frames("out.mkv")):
         assert psnr(read_lut(shots[index // 4]["lut"]).apply(frames[index]), result) > 45
-        assert np.abs(result.mean((0, 1)) - CUP.mean((0, 1))).max() < 12
+    first, second = (read_lut(shot["lut"]).apply(frames[0]) for shot in shots)
+    assert 20 < psnr(first, second) < 50
     cli("stylize", "in.mkv", "shown.png", *MKL, "--per_shot", "--preview", 0.4)
     assert psnr(read_rgb("shown.png"), open_frames("out.mkv").read(4, 1)) > 45
 
@@ -138,26 +141,130 @@ def test_a_matte_moves_with_the_clip(cli, frames, tmp_path):
         ("--keyframe 3 --per_shot", "leave out --keyframe"),
         ("--mask black.png", "black all over"),
         ("--mask tall.png", "another shape"),
-        ("--method mlk", "Did you mean 'mkl'"),
         ("--steps 3", "--steps is for the method nlut"),
-        ("--method nlut --ckpt_path style.png", "not a lutbench checkpoint"),
+        ("--mode look", "--mode is for the method nlut"),
+        ("--style empty", "holds no images"),
     ],
 )
 def test_bad_input_gets_one_error_and_writes_nothing(cli, tmp_path, arguments, message):
     write_rgb("black.png", 0 * CAT)
     write_rgb("tall.png", photo("chelsea", 32, 64))
+    (tmp_path / "empty").mkdir()
     before = set(tmp_path.iterdir())
     assert message in cli("stylize", "in.png", "out.png", *MKL, *arguments.split(), status=1).err
     assert set(tmp_path.iterdir()) == before
 
 
-def test_weights_that_cannot_be_fetched_name_the_ways_round(cli, monkeypatch):
+def test_only_the_compact_model_needs_a_download(cli, monkeypatch):
     def offline(*_, **__):
         raise ConnectionError("no network")
 
     monkeypatch.delenv("LUTBENCH_ASSETS", raising=False)
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    told = cli("stylize", "in.png", "out.png", "--style", "style.png", status=1).err
+    told = cli("stylize", "in.png", "out.png", "--style", "style.png", "--config", "nlut/pure", status=1).err
     assert all(words in told for words in ("553 MB", "LUTBENCH_ASSETS", "--method mkl"))
-    cli("stylize", "in.png", "out.png", *MKL)
+    cli("stylize", "in.png", "out.png", "--style", "style.png", "--steps", 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("out.png --mode look --steps 3", "--mode look does without"),
+        ("out.png --ckpt_path style.png", "not a lutbench checkpoint"),
+        ("out.cube --save_lut other.cube", "leave out --save_lut"),
+        ("out.png --method mlk", "Did you mean 'mkl'"),
+        ("out.cube --crf 20", "--crf is for rendering"),
+    ],
+)
+def test_options_that_cannot_be_used_are_refused(cli, arguments, message):
+    assert message in cli("stylize", "in.png", *arguments.split(), "--style", "style.png", status=1).err
+
+
+def test_one_line_says_what_was_chosen(cli):
+    [line] = cli("stylize", "in.png", "out.png", "--style", "style.png", "--steps", 1).err.splitlines()
+    assert "mode look, with" in line and "palette" in line
+    assert "too little" in cli("stylize", "in.png", "matched.png", "--style", "style.png", "--mode", "match").err
+    cli("stylize", "in.png", "look.png", *LOOK)
+    assert (read_rgb("matched.png") == read_rgb("look.png")).all()
+
+
+@needs_vgg
+def test_a_config_that_names_weights_brings_them(cli):
+    cli("stylize", "in.png", "a.cube", "--style", "style.png", "--config", "nlut/pure", "--steps", 0)
+    cli("stylize", "in.png", "b.cube", *LOOK, "--ckpt_path", "nlut/compact")
+    np.testing.assert_allclose(read_lut("a.cube").to_table(), read_lut("b.cube").to_table(), atol=1e-4)
+
+
+def test_a_cube_as_the_output_is_all_that_is_written(cli, frames, tmp_path):
+    ffmpeg("-framerate", 10, "-i", "clip/%d.png", "-c:v", "libx264rgb", "-crf", 0, "in.mkv")
+    before = set(tmp_path.iterdir())
+    cli("stylize", "in.mkv", "only.cube", *MKL, "--start", 0.4)
+    assert set(tmp_path.iterdir()) - before == {tmp_path / "only.cube"}
+    cli("stylize", "in.mkv", "out.mkv", *MKL, "--start", 0.4, "--save_lut", "both.cube")
+    assert (read_lut("only.cube").to_table() == read_lut("both.cube").to_table()).all()
+    assert read_lut("only.cube").kind == "look"
+    assert np.abs(read_lut("only.cube").apply(frames[5]).mean((0, 1)) - CUP.mean((0, 1))).max() < 12
+    assert "exists" in cli("stylize", "in.png", "only.cube", *MKL, status=1).err
+
+
+def test_several_styles_a_folder_and_a_video_all_count(cli, tmp_path):
+    styles = [graded(CUP, (1, 0.9, 0.7)), graded(photo("astronaut", 48, 32), fade=0.2)]
+    write_all(tmp_path / "styles", styles)
+    ffmpeg("-i", "styles/%d.png", "-c:v", "libx264rgb", "-crf", 0, "styles.mkv")
+
+    def table(*names):
+        cli("stylize", "in.png", "out.cube", "--overwrite", "--mode", "look", *(f"--style={name}" for name in names))
+        return read_lut("out.cube").to_table()
+
+    first, second, both = table("styles/0.png"), table("styles/1.png"), table("styles/0.png", "styles/1.png")
+    assert np.abs(both - (first + second) / 2).mean() < 0.1 * np.abs(first - second).mean()
+    assert (table("styles") == both).all() and (table("styles.mkv") == both).all()
+
+
+def test_what_is_transparent_counts_in_neither_picture(cli):
+    for name, picture in {"in": CAT, "style": CUP}.items():
+        hidden = np.broadcast_to(np.array([0, 255, 0, 0], np.uint8), (32, 48, 4))
+        Image.fromarray(np.hstack([np.dstack([picture, 0 * picture[..., 0] + 255]), hidden])).save(f"cut-{name}.png")
+    cli("stylize", "in.png", "plain.png", *MKL)
+    cli("stylize", "in.png", "a.png", "--style", "cut-style.png", "--method", "mkl")
+    cli("stylize", "cut-in.png", "b.png", *MKL)
+    assert (read_rgb("a.png") == read_rgb("plain.png")).all()
+    assert psnr(np.array(Image.open("b.png"))[:, :48, :3], read_rgb("plain.png")) > 33
+
+
+def test_an_input_lut_converts_hdr_and_the_cube_says_so(cli, frames, tmp_path):
+    tags = "setparams=color_primaries=bt2020:color_trc=arib-std-b67:colorspace=bt2020nc"
+    ffmpeg(
+        "-i",
+        "clip/%d.png",
+        "-vf",
+        f"scale=out_color_matrix=bt2020,format=yuv444p10le,{tags}",
+        "-c:v",
+        "ffv1",
+        "hlg.mkv",
+    )
+    conversion = "--input_lut", cycle_cube(tmp_path)
+    cli("stylize", "hlg.mkv", "out.png", *MKL, *conversion, "--preview", 0, "--save_lut", "look.cube")
+    cli("stylize", "clip", "expected.png", "--frames", *MKL, *conversion, "--preview", 0)
+    assert read_lut("look.cube").kind == "conversion"
+    assert psnr(to_dtype(read_rgb("out.png"), np.uint8), read_rgb("expected.png")) > 35
+
+
+def test_enhancing_first_is_the_two_commands_in_one(cli, tmp_path):
+    write_all(tmp_path / "dark", [frame // 8 for frame in pan(photo("astronaut", 120), 3)])
+    ffmpeg("-i", "dark/%d.png", "-pix_fmt", "yuv420p", "-crf", 0, "dark.mp4")
+    cli("enhance", "dark.mp4", "bright.mp4", "--crf", 0)
+    cli("stylize", "bright.mp4", "two.mp4", *LOOK, "--crf", 0)
+    cli("stylize", "dark.mp4", "one.mp4", *LOOK, "--enhance", "--crf", 0)
+    one, two = (open_frames(name).read(0, 3) for name in ("one.mp4", "two.mp4"))
+    assert psnr(one, two) > 32 and one.mean() > 2 * open_frames("dark.mp4").read(0, 3).mean()
+
+
+def test_pictures_go_in_and_out_in_memory(cli):
+    cli("stylize", "in.png", "out.png", *LOOK)
+    result = lutbench.stylize(Image.fromarray(CAT), style=Image.fromarray(CUP), mode="look")
+    assert isinstance(result, Image.Image) and (np.array(result) == read_rgb("out.png")).all()
+    assert (lutbench.stylize(CAT, style=[CUP], mode="look") == read_rgb("out.png")).all()
+    with pytest.raises(LutbenchError, match="Did you mean 'look'"):
+        lutbench.stylize(CAT, style=CUP, mode="lok")

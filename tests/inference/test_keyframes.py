@@ -20,7 +20,7 @@ def test_one_scene_needs_one_keyframe_and_black_frames_none():
 
 def test_colours_that_come_late_get_a_keyframe():
     late = photo("rocket")
-    assert any(one is late for one in choose([photo("coffee")] * 20 + [late] * 2))
+    assert any((one == late).all() for one in choose([photo("coffee")] * 20 + [late] * 2))
 
 
 def test_a_long_clip_is_sampled_from_end_to_end_without_reading_it_all():

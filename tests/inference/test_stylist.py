@@ -11,7 +11,7 @@ from lutbench.inference.tuning.fine import FineTuner
 from lutbench.losses.style import Palette
 from lutbench.lut import LUT
 from lutbench.models import LUTNetwork
-from tests.inference.looks import TINY, needs_vgg, photo
+from tests.inference.looks import QUICK, TINY, photo
 from tests.media.tools import psnr
 
 CAT, CUP, ROCKET = (photo(name, 48, 32) for name in ("chelsea", "coffee", "rocket"))
@@ -20,14 +20,13 @@ RAMP = np.linspace(0, 1, 65, dtype=np.float32)[:, None].repeat(3, 1)
 
 @functools.cache
 def stylist(method):
-    return Stylist.load(device="cpu") if method == "nlut" else Stylist.closed_form(method, "cpu")
+    return Stylist.load(config=[QUICK], device="cpu") if method == "nlut" else Stylist.closed_form(method, "cpu")
 
 
 def grey(picture):
     return picture[..., [1, 1, 1]]
 
 
-@needs_vgg
 def test_the_default_recovers_a_grade_from_another_view():
     table = LUT.identity(17).to_table()
     grade = LUT.from_table(table ** np.array([0.7, 1, 1.4])[:, None, None, None])
@@ -37,7 +36,6 @@ def test_the_default_recovers_a_grade_from_another_view():
     assert psnr(result, grade.apply(content)) > psnr(content, grade.apply(content)) + 5
 
 
-@needs_vgg
 def test_a_white_wall_gets_no_rainbow():
     rng = np.random.default_rng(0)
     wall = (np.linspace(190, 240, 48)[:, None] + rng.normal(0, 1.5, (32, 48, 3))).astype(np.uint8)
@@ -50,12 +48,11 @@ def test_a_white_wall_gets_no_rainbow():
     assert mottle(stylist("nlut")) < 2 * before < mottle(stylist("mkl"))
 
 
-@needs_vgg
 def test_a_black_and_white_style_leaves_no_colour_at_all():
     assert np.ptp(stylist("nlut").lut([CUP], grey(CAT)).to_table(), axis=0).max() < 3 / 255
 
 
-@pytest.mark.parametrize("method", ["mkl", "reinhard", pytest.param("nlut", marks=needs_vgg)])
+@pytest.mark.parametrize("method", ["mkl", "reinhard", "nlut"])
 @pytest.mark.parametrize(
     ("content", "style"),
     [
@@ -103,14 +100,34 @@ def test_only_generators_without_weights_are_methods():
         Stylist.closed_form("WaveletBases")
 
 
-@needs_vgg
 def test_a_plain_wall_is_not_painted_to_make_up_for_its_lack_of_texture():
     wall = np.linspace((235, 232, 225), (160, 158, 155), 96).astype(np.uint8)[None].repeat(96, 0)
     wall[56:, 12:30] = 90, 60, 40
 
-    def colour_range(stylist):
+    def colour_range(losses):
+        stylist = Stylist.load(config=[{"model.tuner": {"side": 32, "losses": losses}}], mode="palette", device="cpu")
         top = stylist.lut([wall], photo("astronaut", 96, 96)).apply(wall)[0].astype(float)
         return np.linalg.norm(np.ptp(top - top.mean(1, keepdims=True), axis=0))
 
-    unguarded = {"model.tuner.losses": {"style.least_texture": 0, "spots.plain": 0}}
-    assert colour_range(stylist("nlut")) < 0.6 * colour_range(Stylist.load(config=[unguarded], device="cpu"))
+    assert colour_range({"skin": None}) < 0.7 * colour_range({"style.least_texture": 0, "spots.plain": 0, "skin": None})
+
+
+@pytest.mark.parametrize(
+    ("keyframes", "style", "message"),
+    [
+        ([CAT.astype(int)], CUP, "keyframes"),
+        ([CAT], CUP.transpose(2, 0, 1), "style"),
+        ([CAT], CUP.astype(np.float32), "style"),
+        ([], CUP, "at least one picture"),
+    ],
+)
+def test_bad_arrays_are_named(keyframes, style, message):
+    with pytest.raises(LutbenchError, match=message):
+        stylist("mkl").lut(keyframes, style)
+
+
+def test_bars_and_the_type_of_an_array_change_nothing():
+    barred = np.pad(photo("chelsea"), [(12, 12), (0, 0), (0, 0)])
+    expected = stylist("mkl").lut([photo("chelsea")[1:-1]], CUP).to_table()
+    np.testing.assert_array_equal(stylist("mkl").lut([barred], CUP).to_table(), expected)
+    np.testing.assert_array_equal(stylist("mkl").lut(barred / 255, [CUP.astype(np.uint16) * 257]).to_table(), expected)

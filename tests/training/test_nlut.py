@@ -5,14 +5,16 @@ import pytest
 import torch
 import yaml
 
+import lutbench
 from lutbench import spec
 from lutbench.data import ArrayFrames, Batch, Clip
 from lutbench.losses import weigh
+from lutbench.lut import LUT, read_lut
 from lutbench.media import read_rgb, write_rgb
 from lutbench.models import read_checkpoint
 from lutbench.spec.configs import load_config
 from lutbench.training import LUTModule
-from tests.inference.looks import TINY, photo
+from tests.inference.looks import QUICK, TINY, photo
 
 
 def test_the_papers_model_has_its_shapes_and_steps_at_batch_six():
@@ -35,16 +37,40 @@ def test_the_papers_model_has_its_shapes_and_steps_at_batch_six():
     assert all(parameter.grad.any() for parameter in model.parameters())
 
 
-@pytest.mark.parametrize("name", ["pure", "no-pretraining", "frozen-bases", "more-content", "default"])
+@pytest.mark.parametrize("name", ["pure", "no-pretraining", "frozen-bases", "more-content"])
 def test_each_ablation_fits_the_shipped_model(name):
     model = load_config([read_checkpoint("nlut/compact").config, f"nlut/{name}"])["model"]
     tuner = spec.resolve(model, LUTModule)["init_args"]["tuner"]
-    assert tuner["class_path"] == ("SmoothTuner" if name == "default" else "FineTuner")
+    assert tuner["class_path"] == "FineTuner"
 
 
-def test_the_shipped_weights_carry_their_config():
-    stored = read_checkpoint("nlut/compact").config["model"]
-    assert spec.resolve(stored, LUTModule) == spec.resolve(load_config(["nlut/compact"])["model"], LUTModule)
+@pytest.mark.parametrize("name", ["nlut/compact", "nlut/look"])
+def test_the_shipped_weights_carry_their_config(name):
+    stored = read_checkpoint(name).config["model"]
+    assert spec.resolve(stored, LUTModule) == spec.resolve(load_config([name])["model"], LUTModule)
+
+
+def test_pre_training_on_random_grades_learns_and_its_checkpoint_stylizes(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for index, name in enumerate(["astronaut", "chelsea", "coffee", "rocket"] * 2):
+        write_rgb(f"photos/{index}.png", photo(name)[:, :: 1 if index < 4 else -1])
+    for index, fade in enumerate([0.2, 0.25, 0.3]):
+        LUT.from_table(fade + (1 - fade) * LUT.identity().to_table()).write(f"looks/{index}.cube")
+    data = {"root": "photos", "looks": "looks", "held_looks": ["1"], "count": 2, "batch_size": 4}
+    overlay = {"data": data, "model": {"warmup_steps": 0, "mode": "look"}, "test_after_fit": True}
+    overlay["trainer"] = {"max_steps": 30, "val_check_interval": 30}
+    (tmp_path / "tiny.yaml").write_text(yaml.safe_dump({"base": "nlut/look", **overlay}))
+    cli("fit", "--config", "tiny.yaml", "--run_dir", "run")
+    cli("stylize", "photos/1.png", "out.cube", "--style", "photos/2.png", "--ckpt_path", "run/best.ckpt")
+    assert read_lut("out.cube").apply(np.zeros(3, np.float32)).min() > 0.04
+
+
+def test_testing_scores_the_very_picture_that_stylize_makes(tmp_path):
+    content, style = (np.pad(photo(name), [(12, 12), (0, 0), (0, 0)]) for name in ("chelsea", "coffee"))
+    model = spec.build(load_config(["nlut/look", QUICK])["model"], LUTModule).eval()
+    read_checkpoint("nlut/look").load_into(model.network)
+    [scored] = model.process(Clip("barred", ArrayFrames(content[None]), style=ArrayFrames(style[None])))
+    np.testing.assert_array_equal(scored, lutbench.stylize(content, style=style, config=[QUICK], device="cpu"))
 
 
 def test_fit_then_test_then_stylize(cli, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """`lutbench stylize`: from loaded weights to a LUT, and the whole command on a photo and on a video."""
 
 import argparse
+import dataclasses
 import functools
 import sys
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from lutbench.bench import Comparison, Process, compare
 from lutbench.bench.suites.apply import write_clip
+from lutbench.inference.stylist.modes import MODES
 
 JOBS = ("lut", "photo", "video")
 _LUTBENCH = (sys.executable, "-m", "lutbench")
@@ -39,15 +41,19 @@ def run(options: argparse.Namespace) -> Iterator[Comparison]:
         return command("stylize", source, "--style", folder / "style.jpg", "--device", "cpu", *args)
 
     if "lut" in options.jobs:
-        pure = Stylist.load(config=["nlut/pure"], device="cpu")
-        stylists = {"lutbench": default, "the paper's tuning (nlut/pure)": pure}
+        stylists = {"lutbench": default}
+        stylists |= {f"--mode {mode}": dataclasses.replace(default, mode=mode) for mode in MODES if mode != "auto"}
         jobs = {"one keyframe": [content], "four keyframes": [content, rocket(), content[::-1], rocket()[::-1]]}
         for job, keyframes in jobs.items():
             calls = {name: functools.partial(one.lut, keyframes, style) for name, one in stylists.items()}
             yield compare(f"loaded weights to a LUT, {job}", calls, repeats=options.repeats)
 
     if "photo" in options.jobs:
-        contenders = {"lutbench": stylize(photo), "--method mkl (no tuning)": stylize(photo, "--method", "mkl")}
+        contenders = {
+            "lutbench": stylize(photo),
+            "--mode look": stylize(photo, "--mode", "look"),
+            "import torch (the floor)": Process([sys.executable, "-c", "import torch"]),
+        }
         yield compare("a 512x512 JPEG", contenders, repeats=options.repeats, warmup=0)
 
     if "video" in options.jobs:

@@ -1,5 +1,7 @@
 """Choosing the few frames that stand for a clip's colours."""
 
+import itertools
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -9,11 +11,14 @@ import numpy as np
 from tqdm import tqdm
 
 from lutbench.colour.codes import to_dtype
-from lutbench.footage.cuts import CutDetector
+from lutbench.footage.bars import without_bars
+from lutbench.footage.blank import is_blank
+from lutbench.footage.cuts import numbered_by_shot
+from lutbench.footage.thumbnails import resized
 from lutbench.media import Frames, Thumbnail
 
-SIDE = 256
-"""Content and style are compared as squares of at most this side."""
+SIDE = 384
+"""A keyframe keeps its shape, and has at most as many pixels as a square of this side."""
 MOST_KEYFRAMES = 4
 
 _CANDIDATES = 48
@@ -33,11 +38,6 @@ class Shot(NamedTuple):
     keyframes: Sequence[np.ndarray] = ()
 
 
-def square(picture: np.ndarray, side: int = SIDE) -> np.ndarray:
-    """An `(H, W, ...)` picture shrunk to at most `side` each way."""
-    return cv2.resize(picture, [min(side, length) for length in picture.shape[1::-1]], interpolation=cv2.INTER_AREA)
-
-
 def candidates(frames: Frames, side: int = SIDE) -> list[Thumbnail]:
     """Small frames at even steps through a clip."""
     count = len(frames)
@@ -45,13 +45,18 @@ def candidates(frames: Frames, side: int = SIDE) -> list[Thumbnail]:
     indices = range(0, count, every)
     found: Iterable[Thumbnail] = (read_keyframe(frames, index, side) for index in indices)
     if count <= _LONGEST_READ_THROUGH:
-        found = frames.thumbnails(fitted(frames, side), every, Fraction(1))
+        found = frames.thumbnails(fitted(frames.size, side), every, Fraction(1))
     return list(tqdm(found, "choosing keyframes", len(indices), leave=False, delay=3, disable=None))
 
 
 def read_keyframe(frames: Frames, index: int, side: int = SIDE) -> Thumbnail:
     """One frame as a candidate. Its time is not known."""
-    return Thumbnail(index, np.nan, to_dtype(square(frames.read(index, 1)[0], side), np.uint8))
+    return Thumbnail(index, np.nan, as_keyframe(frames.read(index, 1)[0], side))
+
+
+def as_keyframe(picture: np.ndarray, side: int = SIDE) -> np.ndarray:
+    """An `(H, W, 3)` picture as uint8, at a keyframe's size."""
+    return to_dtype(resized(picture, fitted(picture.shape, side)), np.uint8)
 
 
 def keyframes_of(frames: Frames) -> list[np.ndarray]:
@@ -64,7 +69,9 @@ def choose(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
 
     One may come twice, to count double. Black frames and title cards are passed over, unless there is nothing else.
     """
-    pictures = [picture for picture in pictures if _shows_something(picture)] or pictures
+    pictures = list(map(without_bars, pictures))
+    if len(pictures) > 1:
+        pictures = [one for one in pictures if not (is_blank(one) or _is_title_card(one))] or pictures
     if len(pictures) < 2:
         return list(pictures)
     shares = np.stack([_histogram(picture) for picture in pictures])
@@ -82,23 +89,26 @@ def choose(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 def find_shots(thumbnails: Iterable[Thumbnail], rate: Fraction) -> Iterator[Shot]:
     """Each shot with some evenly spaced candidates, from every frame of a clip, in bounded memory."""
-    detector = CutDetector()
-    kept: list[Thumbnail] = []
-    every = 1
-    for frame in thumbnails:
-        if detector.feed(square(frame.rgb, 128)):
-            yield Shot(kept[0].index, frame.index, kept[0].time, frame.time, kept)
-            kept, every = [], 1
-        if not kept or (frame.index - kept[0].index) % every == 0:
-            kept.append(frame)
-        if len(kept) > _CANDIDATES:
-            kept, every = kept[::2], 2 * every
-    yield Shot(kept[0].index, frame.index + 1, kept[0].time, frame.time + float(1 / rate), kept)
+    shot = None
+    for _, frames in itertools.groupby(numbered_by_shot(thumbnails, lambda frame: frame.rgb), operator.itemgetter(0)):
+        kept: list[Thumbnail] = []
+        every = 1
+        for step, (_, frame) in enumerate(frames):
+            if step % every == 0:
+                kept.append(frame)
+            if len(kept) > _CANDIDATES:
+                kept, every = kept[::2], 2 * every
+        if shot is not None:
+            yield shot._replace(stop_time=kept[0].time)
+        shot = Shot(kept[0].index, frame.index + 1, kept[0].time, frame.time + float(1 / rate), kept)
+    if shot is not None:
+        yield shot
 
 
-def fitted(frames: Frames, side: int) -> tuple[int, int]:
-    """The size to which `square` shrinks these frames."""
-    return min(frames.size[0], side), min(frames.size[1], side)
+def fitted(size: Sequence[int], side: int = SIDE) -> tuple[int, int]:
+    """The height and width of a keyframe from frames of this size."""
+    scale = min(1, side / (size[0] * size[1]) ** 0.5)
+    return max(1, int(size[0] * scale)), max(1, int(size[1] * scale))
 
 
 def _histogram(picture: np.ndarray) -> np.ndarray:
@@ -106,6 +116,7 @@ def _histogram(picture: np.ndarray) -> np.ndarray:
     return counts / counts.sum()
 
 
-def _shows_something(picture: np.ndarray) -> bool:
-    sample = picture[::4, ::4].reshape(-1, 3)
-    return bool((np.abs(sample - np.median(sample, 0)).max(1) > 2).mean() > 0.15)
+def _is_title_card(picture: np.ndarray) -> bool:
+    """Whether nearly all of a picture is one colour."""
+    sample = picture[::6, ::6].reshape(-1, 3)
+    return bool((np.abs(sample - np.median(sample, 0)).max(1) > 2).mean() < 0.15)

@@ -10,6 +10,7 @@ import numpy as np
 
 from lutbench.colour.codes import to_dtype, to_unit
 from lutbench.errors import LutbenchError
+from lutbench.footage.thumbnails import resized
 from lutbench.media import Input, Thumbnail, is_image, open_frames
 from lutbench.media.images.stills import read_picture
 
@@ -29,21 +30,26 @@ class Mask:
         elif getattr(getattr(self.frames, "format", None), "has_alpha", False):
             raise LutbenchError(f"{path} has an alpha channel: make that a grey matte, with ffmpeg's alphaextract")
 
-    def check(self, clip: Input) -> None:
-        """Refuse a mask that was made for something else. One of another size but the same shape is scaled."""
+    def check(self, clip: Input, cut_short: bool) -> None:
+        """Refuse a mask that was made for something else. One of another size but the same shape is scaled.
+
+        A matte follows the whole file, so it goes on past the end of a clip that is `cut_short`.
+        """
         (height, width), (our_height, our_width) = clip.size, self.frames.size
         if abs(our_width * height / (our_height * width) - 1) > 0.02 + 1 / min(our_height, our_width):
             raise LutbenchError(f"{self.path} is {our_width}x{our_height}, another shape than {width}x{height}")
-        if self.still is None and len(self.frames) != len(clip.frames):
+        spare = len(self.frames) - clip.skipped - len(clip.frames)
+        if self.still is None and (spare < 0 or (spare and not cut_short)):
             raise LutbenchError(f"{self.path} has {len(self.frames)} frames, and {clip.path} has {len(clip.frames)}")
 
-    def cutter(self, size: tuple[int, int]) -> Callable[[Thumbnail], np.ndarray | None]:
+    def cutter(self, size: tuple[int, int], skipped: int) -> Callable[[Thumbnail], np.ndarray | None]:
         """A function that gives what the mask covers, if anything, of frames of this size that come in order."""
         mattes = self.frames.thumbnails(size, 1, Fraction(1))
-        still = None if self.still is None else cv2.resize(self.still, size[::-1], interpolation=cv2.INTER_AREA)
+        still = None if self.still is None else resized(self.still, size)
 
         def cut(frame: Thumbnail) -> np.ndarray | None:
-            grey = _grey(next(matte.rgb for matte in mattes if matte.index == frame.index)) if still is None else still
+            index = frame.index + skipped
+            grey = _grey(next(matte.rgb for matte in mattes if matte.index == index)) if still is None else still
             weights = to_unit(grey)
             return packed(frame.rgb, weights > weights.max() / 2) if weights.max() > 0.05 else None
 
@@ -57,7 +63,9 @@ class Mask:
 
         if self.still is not None:
             return itertools.repeat(scaled(self.still))
-        return (scaled(_grey(self.frames.read(index, 1)[0])) for index in range(clip.start, len(self.frames)))
+        return (
+            scaled(_grey(self.frames.read(index, 1)[0])) for index in range(clip.skipped + clip.start, len(self.frames))
+        )
 
 
 def packed(picture: np.ndarray, inside: np.ndarray) -> np.ndarray:

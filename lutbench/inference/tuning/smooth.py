@@ -1,7 +1,6 @@
-"""The default test-time training: a closed-form start, the network's correction, and a smooth residual."""
+"""Test-time training of a smooth residual on top of the network's prediction."""
 
 import contextlib
-import functools
 
 import numpy as np
 import torch
@@ -11,11 +10,10 @@ from lutbench.generators import Generator, Prediction, identity_table
 from lutbench.inference.tuning.base import Tuner
 from lutbench.losses import Loss
 from lutbench.models import LUTNetwork
-from lutbench.ops.palettes import OPPONENT
+from lutbench.ops.palettes import OPPONENT, lattice_bumps, roll_off
 
 _SIZE = 33
 _UNIT = 0.05  # the change in colour for a coefficient of 1, which is also the length of L-BFGS's first step
-_TOE, _SHOULDER = 0.12, 0.25  # the ends of the range that may be squeezed to avoid clipping
 
 
 class SmoothTuner(Tuner):
@@ -45,15 +43,17 @@ class SmoothTuner(Tuner):
     def __call__(self, network: LUTNetwork, frames: Tensor, style: Tensor) -> Prediction:
         from scipy.optimize import minimize
 
-        bumps, opponent = _bumps().to(frames), OPPONENT.to(frames)
+        bumps, opponent = lattice_bumps(_SIZE).to(frames), OPPONENT.to(frames)
         # A style in black and white, or in one tint, is not to be improved on with colours that it lacks.
         colourfulness = ((opponent[1:] @ style[0].flatten(1)).std(1).norm() / 0.02).clamp(max=1)
         directions = opponent.T * torch.stack([torch.ones_like(colourfulness), colourfulness, colourfulness])
         start, correction = self._first_guess(network, frames, style)
-        first = start + torch.einsum("oc,bc...->bo...", directions @ opponent, correction)
+        if self.start is not None:
+            correction = torch.einsum("oc,bc...->bo...", directions @ opponent, correction)
+        first = start + correction
 
         def predict(heights: Tensor) -> Prediction:
-            return Prediction(_roll_off(first + (_UNIT * directions @ heights @ bumps).view_as(first)))
+            return Prediction(roll_off(first + (_UNIT * directions @ heights @ bumps).view_as(first)))
 
         best, lowest = first.new_zeros(3, len(bumps)), np.inf
         if not self.steps:
@@ -85,25 +85,3 @@ class SmoothTuner(Tuner):
             return table, torch.zeros_like(table)
         inside = table.clamp(0, 1)
         return table, self.network_share * (network.look_up(inside, network.predict(frames, style)) - inside)
-
-
-@functools.cache
-def _bumps() -> Tensor:
-    """`(K, D * D * D)` smooth functions of colour: planes, bumps along the grey axis, and bumps in the cube."""
-    colours = identity_table(_SIZE).flatten(1)
-    grey, chroma = colours.mean(0, keepdim=True), OPPONENT[1:] @ colours
-    planes = torch.cat([torch.ones_like(grey), 3 * (grey - 0.45), 4 * chroma])
-    tones = torch.exp(-(((grey - torch.linspace(0, 1, 7)[:, None]) / 0.2) ** 2))
-    hues = torch.exp(-((torch.cdist(identity_table(4).flatten(1).T, colours.T) / 0.35) ** 2))
-    return torch.cat([planes, tones, 0.7 * hues])
-
-
-def _roll_off(table: Tensor) -> Tensor:
-    """Squeeze what lies beyond black and white back into the range, so that shadows and highlights keep detail."""
-
-    def squeeze(values: Tensor, end: Tensor, room: float) -> Tensor:
-        over, reach = (values - (1 - room)).relu(), (end - 1).relu() + room
-        return values - over + over / (1 + over * (1 / room - 1 / reach))
-
-    table = squeeze(table, table[..., -1:, -1:, -1:], _SHOULDER)
-    return 1 - squeeze(1 - table, 1 - table[..., :1, :1, :1], _TOE)
