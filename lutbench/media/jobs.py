@@ -14,12 +14,10 @@ from lutbench.files import StrPath
 from lutbench.media.images.folder import frame_files
 from lutbench.media.images.writing import image_format
 from lutbench.media.opening import open_frames
-from lutbench.media.options import CODECS, Options
+from lutbench.media.options import CODECS, PIPE, Options
 from lutbench.media.paths import VIDEO_CONTAINERS, existing_file, is_image, is_video, list_media, natural_key
 
 log = logging.getLogger(__name__)
-
-PIPE = Path("-")  # standard input or output
 
 
 class Job(NamedTuple):
@@ -43,16 +41,15 @@ def writes_frame_files(job: Job, options: Options) -> bool:
 
 
 def is_whole(output: Path) -> bool:
-    """Whether an output is there and decodes at its end. lutbench leaves no cut file, but a copy or a crash can."""
+    """Whether an output is there and reads to its end. lutbench leaves no cut file, but a copy or a crash can."""
     if output == PIPE or not output.is_file():
         return False
     try:
         frames = open_frames(output)
-        frames.read(len(frames) - 1, 1)
-    except (LutbenchError, IndexError):
+        return bool(len(frames) and frames.size)  # the first reads a video's packets, the second decodes an image
+    except LutbenchError:
         log.warning("%s is damaged, and is written again", output)
         return False
-    return True
 
 
 def some_of(names: Sequence[object]) -> str:

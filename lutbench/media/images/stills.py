@@ -5,13 +5,10 @@ import os
 import numpy as np
 
 from lutbench.files import StrPath
-from lutbench.media.images import writing
 from lutbench.media.images.arrays import InMemory, picture_of
-from lutbench.media.images.picture import Picture
 from lutbench.media.images.reading import read_picture
 from lutbench.media.images.transparency import visible_part
-
-__all__ = ["read_picture", "read_rgb", "read_visible", "write_picture", "write_rgb"]
+from lutbench.media.images.writing import write_picture
 
 
 def read_rgb(path: StrPath) -> np.ndarray:
@@ -25,10 +22,6 @@ def read_visible(image: StrPath | InMemory, name: str = "the picture") -> np.nda
     return visible_part(picture.in_srgb())
 
 
-def write_picture(path: StrPath, picture: Picture) -> None:
-    writing.write_picture(path, picture.in_srgb() if picture.is_hdr else picture)
-
-
 def write_rgb(path: StrPath, array: InMemory) -> None:
     """Write (H, W, 3) uint8, uint16 or unit-range floats (as 8 bits) in the format that the suffix names."""
-    writing.write_picture(path, picture_of(array, f"the array for {path}", floats_as=np.uint8))
+    write_picture(path, picture_of(array, f"the array for {path}", floats_as=np.uint8))
