@@ -26,8 +26,8 @@ def main(args: list[str]) -> None:
     parser.add_argument("--style", type=Path, help="the style image, for metrics that need one")
     parser.add_argument(
         "--metrics",
-        help="comma-separated: psnr, ssim, psnr_ref_mean, ssim_ref_mean, lpips, ciede2000, niqe, niqe_fitted, brisque, flicker, mabd, "
-        "warping_error, warped_lpips_5, warped_lpips_35, any from `lutbench plugins`, or a class of "
+        help="comma-separated: psnr, ssim, psnr_ref_mean, ssim_ref_mean, lpips, ciede2000, niqe, niqe_fitted, brisque, "
+        "flicker, mabd, warping_error, warped_lpips_5, warped_lpips_35, any from `lutbench plugins`, or a class of "
         "torchmetrics.image "
         "(default: those that the inputs allow and that need no download)",
     )

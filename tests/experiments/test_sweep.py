@@ -201,6 +201,7 @@ def test_an_edit_to_a_plugins_package_or_the_data_is_never_served_stale(cli, mon
         assert state(cli, study) == "new", name
         Path(name).write_text(files[name])
     Path("mine/helper.py").write_text("SCALE = 1  # Only a comment.\n")
+    Path("mine/another-study.yaml").write_text("seeds: [1, 2]\n")
     os.utime("pairs/train/input/1.png")
     assert state(cli, study) == "finished"
 

@@ -65,7 +65,7 @@ def paired_difference(ours: Sequence[Result], theirs: Sequence[Result], key: str
     ).confidence_interval
     # From few samples a bootstrap is too sure of itself. Widen it as Student's t widens a normal interval.
     freedom = _degrees_of_freedom(
-        [sum(term.mean(0) for term in terms), *(term @ weights / weights.sum() for term in seeded)]
+        [np.sum([term.mean(0) for term in terms], 0), *(term @ weights / weights.sum() for term in seeded)]
     )
     level = (1 + CONFIDENCE) / 2
     widening = stats.t.ppf(level, freedom) / stats.norm.ppf(level) * np.sqrt(1 + 1 / freedom)

@@ -16,6 +16,7 @@ _MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼"}
 _COLOURS = ("#1f77c4", "#d2601a", "#1a936f", "#b04fa8", "#a08400", "#d1435b")
 # Mid grey reads on light and dark pages. The salt keeps ids, and so the file, the same every time.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "lutbench", "text.parse_math": False, "grid.alpha": 0.25}
+_STYLE["xtick.minor.pad"] = 5
 _STYLE |= dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color", "grid.color"), "grey")
 
 

@@ -46,7 +46,7 @@ def paper_figure(
             line.append(("Reference", clip.target.read(middle, 1)[0]))
         lines.append(line)
         boxes.append(clips.get(name) or zooms or [detailed_box(line[-1][1])])
-    return sheet(lines, boxes)
+    return sheet(lines, boxes, for_print=True)
 
 
 def _scores(table: Table) -> dict[str, float]:
@@ -72,7 +72,7 @@ def _saved(row: Row) -> tuple[Path, Result]:
 def _clip(folder: Path, result: Result, name: str, trust: Collection[str]) -> Clip:
     """A result names no folder, so the dataset comes from the config beside it."""
     for file in (folder / TEST_CONFIG, folder / "config.yaml"):
-        if file.is_file() and without_paths(data := read_yaml(file).get("data")) == result.config.get("data"):
+        if file.is_file() and without_paths(data := read_yaml(file).get("data", {})) == result.config.get("data"):
             dataset = spec.build(data, Dataset, trusted=trust, where="data")
             for clip in dataset.clips(dataset.test_on):
                 if clip.name == name:

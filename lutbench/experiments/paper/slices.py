@@ -34,7 +34,7 @@ def plot_slices(network: LUTNetwork, picture: np.ndarray) -> Figure:
         return result[0, :, 0].clamp(0, 1).permute(1, 2, 0).numpy()
 
     figure = Figure((11, 10), dpi=130, layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=[1, 2.7])
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=[1, 2.7]).flat
     before, middle, after = top.subplots(1, 3, subplot_kw={"xticks": [], "yticks": []})
     before.imshow(frame[0, :, 0].permute(1, 2, 0).numpy())
     drawn = middle.imshow(

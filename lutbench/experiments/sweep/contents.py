@@ -12,9 +12,14 @@ from pathlib import Path
 
 from lutbench import spec
 from lutbench.data.fingerprints import digest, files_fingerprint
+from lutbench.errors import LutbenchError
+from lutbench.experiments.request import SETTINGS
+from lutbench.experiments.sweep.definition import KEYS
 from lutbench.registry import Plugin
 from lutbench.spec.classes import parameters
-from lutbench.spec.configs import named_configs
+from lutbench.spec.yaml_files import read_yaml
+
+_OWN = Path(inspect.getfile(Plugin)).resolve().parent
 
 
 def contents_digest(plugins: Iterable[Plugin], runs: Path) -> str:
@@ -31,9 +36,6 @@ def contents_digest(plugins: Iterable[Plugin], runs: Path) -> str:
     code = sorted(_parsed(file)[0] for home in homes for file in _package_files(home, runs))
     given = [_given_mark(path, runs) for plugin in plugins for path in _paths_given(plugin)]
     return digest([code, given])
-
-
-_OWN = Path(inspect.getfile(Plugin)).resolve().parent
 
 
 def _home(cls: type) -> Path:
@@ -60,9 +62,17 @@ def _local_package(name: str) -> Path | None:
 
 @functools.cache
 def _package_files(home: Path, runs: Path) -> list[Path]:
-    """Less its notes, configs and sweeps: what a config says is in the run's own."""
-    configs = {path.resolve() for path in named_configs().values()}
-    return [file for file in _files(home, runs) if file not in configs and file.suffix not in (".md", ".rst")]
+    """Less its notes and lutbench's configs. Of a package that holds the working folder, only the Python."""
+    if Path.cwd().is_relative_to(home):
+        return [file for file in _files(home, runs) if file.suffix == ".py"]
+    return [file for file in _files(home, runs) if file.suffix not in (".md", ".rst") and not _is_config(file)]
+
+
+def _is_config(file: Path) -> bool:
+    """What a config or a sweep says is in the run's own config, where training and testing can be told apart."""
+    with suppress(LutbenchError):
+        return file.suffix == ".yaml" and {key.partition(".")[0] for key in read_yaml(file)} <= {*SETTINGS, *KEYS}
+    return False
 
 
 def _files(place: Path, runs: Path) -> list[Path]:

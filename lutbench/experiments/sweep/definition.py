@@ -17,7 +17,7 @@ from lutbench.spec.yaml_files import is_true, plain_numbers, read_yaml
 SWEEP_VERSION = 1
 MOST_RUNS = 10_000
 
-_KEYS = ("version", "base", "variants", "grid", "seeds", "test_only", "test_all", "tests", "baseline", "slurm")
+KEYS = ("version", "base", "variants", "grid", "seeds", "test_only", "test_all", "tests", "baseline", "slurm")
 # One run, one device: left alone, Lightning would spread every run over all GPUs.
 _UNDER_EVERY_RUN = {"trainer": {"devices": 1}}
 
@@ -56,8 +56,8 @@ def read_sweep(source: str, *, base: Sequence[str] = (), only: Sequence[str] = (
     try:
         if (version := content.get("version", SWEEP_VERSION)) not in (SWEEP_VERSION, str(SWEEP_VERSION)):
             raise LutbenchError(f"it has sweep version {version!r}; this lutbench reads {SWEEP_VERSION}")
-        for key in content.keys() - _KEYS:
-            raise unknown("sweep setting", key, _KEYS)
+        for key in content.keys() - KEYS:
+            raise unknown("sweep setting", key, KEYS)
         under = load_config([_UNDER_EVERY_RUN, *base])
         if not base:
             under = load_config(_layers(content.get("base"), "base"), path.parent, under)

@@ -143,8 +143,9 @@ class Run:
             if self.on_one_device:
                 return step.carry_out(command, config) == 0
             # For each further device Lightning repeats the command line, so that must be this step's.
-            arguments = [command, str(config)]
-            return subprocess.run([sys.executable, "-m", step.__name__, *arguments], check=False).returncode == 0
+            testing = ["lutbench", "test", "--config", str(config), "--run_dir", str(config.parent)]
+            arguments = testing if command == "test" else [step.__name__, str(config)]
+            return subprocess.run([sys.executable, "-m", *arguments], check=False).returncode == 0
         finally:
             sys.stdout.flush()
 

@@ -1,4 +1,4 @@
-"""One `fit` or `test` of a sweep's run. It is also a program, for runs that spread over several devices."""
+"""One `fit` or `test` of a sweep's run. As a program, it is the `fit` of a run on several devices."""
 
 import sys
 from contextlib import suppress
@@ -21,4 +21,4 @@ def carry_out(command: str, config: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(carry_out(sys.argv[1], Path(sys.argv[2])))
+    sys.exit(carry_out("fit", Path(sys.argv[1])))
