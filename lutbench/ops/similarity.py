@@ -19,9 +19,13 @@ def ssim_map(sums: Any, differences: Any, blur: Callable[[Any], Any], peak: floa
     """
     sums = sums - centre
     mean_s, square_d = blur(sums), blur(differences) ** 2
-    variance_s = blur(sums * sums) - mean_s * mean_s + 2 * (0.03 * peak) ** 2
-    variance_d = blur(differences * differences) - square_d
-    square_s = (mean_s + centre) ** 2 + 2 * (0.01 * peak) ** 2
+    variance_s, variance_d = blur(sums * sums), blur(differences * differences)
+    # In place only where autograd does not need the older value.
+    variance_s -= mean_s * mean_s
+    variance_s += 2 * (0.03 * peak) ** 2
+    variance_d -= square_d
+    square_s = (mean_s + centre) ** 2
+    square_s += 2 * (0.01 * peak) ** 2
     return (square_s - square_d) * (variance_s - variance_d) / ((square_s + square_d) * (variance_s + variance_d))
 
 

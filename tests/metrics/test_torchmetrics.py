@@ -53,6 +53,11 @@ def test_the_losses_ssim_equals_torchmetrics(batch):
     assert ssim_map(preds + target, preds - target, gaussian_mean).mean().item() == near(their_ssim(*batch), abs=1e-4)
 
 
+def test_the_losses_ssim_has_the_right_gradient():
+    x, y = torch.rand(2, 1, 1, 5, 5, dtype=torch.float64)
+    assert torch.autograd.gradcheck(lambda x: ssim_map(x + y, x - y, gaussian_mean), x.clone().requires_grad_())
+
+
 def test_lpips_equals_torchmetrics_on_the_same_trunk(batch, vgg16, monkeypatch):
     from safetensors import safe_open
     from torchmetrics.functional.image import lpips

@@ -2,8 +2,8 @@
 
 import re
 
+_ACRONYMS = {"psnr", "ssim", "lpips", "niqe", "brisque", "ciede2000", "mabd", "pi"}
 _NAMES = {
-    r"(psnr|ssim|lpips|niqe|brisque|ciede2000|mabd|pi)": None,
     r"psnr_ref_mean": "PSNR (ref. mean)",
     r"ssim_ref_mean": "SSIM (ref. mean)",
     r"ssim_grey": "SSIM (grey)",
@@ -19,5 +19,6 @@ _NAMES = {
 def metric_name(key: str) -> str:
     for pattern, name in _NAMES.items():
         if match := re.fullmatch(pattern, key):
-            return key.upper() if name is None else match.expand(name)
-    return key[:1].upper() + key[1:].replace("_", " ")
+            return match.expand(name)
+    name = " ".join(word.upper() if word in _ACRONYMS else word for word in key.split("_"))
+    return name[:1].upper() + name[1:]
