@@ -15,7 +15,7 @@ from lutbench.bench.lookups import Job
 from lutbench.bench.lookups.arrays import plane_views
 from lutbench.colour import hdr, yuv
 from lutbench.colour.codes import to_dtype
-from lutbench.media.images.picture import sdr_lookup
+from lutbench.colour.to_rec709 import rec709_lookup
 from lutbench.native.frames import YUVFormat
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,8 @@ FORMAT = "yuv420p10le"
 # Enough to hide the start of a process, which the row with no filter shows.
 FRAMES = 10
 CHAIN = (
-    "zscale=tin=arib-std-b67:pin=bt2020:min=bt2020nc:rin=tv:t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,"
+    "setparams=range=tv:color_primaries=bt2020:color_trc=arib-std-b67:colorspace=bt2020nc,"
+    "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,"
     f"tonemap=hable:desat=0,zscale=t=bt709:m=bt709:r=tv,format={FORMAT}"
 )
 
@@ -37,10 +38,10 @@ def job(frame: np.ndarray, ffmpeg: str, scratch: Path, threads: int) -> Job:
     formats = [YUVFormat(yuv.to_rgb_affine(matrix, False, 10), 10) for matrix in (yuv.BT2020, yuv.BT709)]
 
     def tone_map() -> None:
-        kernel = sdr_lookup.__wrapped__(hdr.HLG, hdr.BT2020).kernel  # not cached: making the table is timed too
-        assert kernel is not None
+        lookup = rec709_lookup.__wrapped__(hdr.HLG, hdr.BT2020)  # not cached: making the table is timed too
+        assert lookup is not None and lookup.kernel is not None
         for _ in range(FRAMES):
-            kernel.yuv(planes, out, *formats, threads=threads)
+            lookup.kernel.yuv(planes, out, *formats, threads=threads)
 
     contenders: dict[str, Callable[[], Any] | Process] = {"lutbench": tone_map}
     if shutil.which(ffmpeg) and b" zscale " in subprocess.run([ffmpeg, "-filters"], capture_output=True).stdout:

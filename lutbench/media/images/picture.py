@@ -84,9 +84,6 @@ def _is_grey(rgb: np.ndarray) -> bool:
     return all((np.maximum(other, green) - np.minimum(other, green)).max() <= 1 for other in (red, blue))
 
 
-sdr_lookup = rec709_lookup
-
-
 @functools.cache
 def _gamut_lookup(primaries: int) -> ColourMap | None:
     if primaries not in WIDE_GAMUTS:
