@@ -2,8 +2,10 @@
 
 import functools
 import inspect
+from contextlib import nullcontext
 from typing import Any, ClassVar
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -24,7 +26,9 @@ class PlainNetwork(Denoiser):
         batch, _, length, height, width = frames.shape
         images = frames.transpose(1, 2).flatten(0, 1)
         images = F.pad(images, (0, -width % self.stride, 0, -height % self.stride), "replicate").contiguous()
-        result = self.network(images)
+        # The result is the picture itself, not a correction to it, so bfloat16's 8 bits would show as bands.
+        with nullcontext() if self.training else torch.autocast(images.device.type, enabled=False):
+            result = self.network(images.float())
         if not isinstance(result, Tensor) or result.shape != images.shape:
             given = tuple(result.shape) if isinstance(result, Tensor) else f"a {type(result).__name__}"
             raise LutbenchError(f"{type(self).__name__} must return a tensor of {tuple(images.shape)}, not {given}")

@@ -56,7 +56,7 @@ def test_it_trains_tests_and_enhances_whole_frames(cli, pairs, unet, tmp_path):
     padded = np.pad(photo, [(0, 23), (0, 13), (0, 0)], "edge")
     with torch.no_grad():
         expected = network(torch.tensor(padded / 255).float().movedim(-1, 0)[None])[0, :, :1001, :1203]
-    np.testing.assert_allclose(read_rgb("bright.png"), expected.movedim(0, -1).clamp(0, 1) * 255, atol=2.5)
+    np.testing.assert_allclose(read_rgb("bright.png"), expected.movedim(0, -1).clamp(0, 1) * 255, atol=0.51)
 
 
 def test_it_keeps_the_contract_and_pickles(unet):
