@@ -4,9 +4,10 @@ from lutbench.files import atomic_output
 from lutbench.media.driver import Rendered, Source, render
 from lutbench.media.images.arrays import check_rgb
 from lutbench.media.images.stills import read_rgb, read_visible, write_rgb
-from lutbench.media.jobs import check_output, is_folder
+from lutbench.media.jobs import is_folder
 from lutbench.media.opening import open_frames
 from lutbench.media.options import Options
+from lutbench.media.outputs import check_output
 from lutbench.media.paths import is_image, is_video, list_media, natural_key
 from lutbench.media.sequence import Frames, Thumbnail
 from lutbench.media.transform import Input, Transform

@@ -20,8 +20,9 @@ from lutbench.media.images.arrays import InMemory, as_pillow, picture_of
 from lutbench.media.images.grading import IMAGE_THREADS, grade_photo, render_frame_files
 from lutbench.media.images.reading import read_picture
 from lutbench.media.images.writing import image_format, write_picture
-from lutbench.media.jobs import Job, check_output, is_folder, is_whole, list_jobs, some_of, writes_frame_files
+from lutbench.media.jobs import Job, is_folder, list_jobs, some_of, writes_frame_files
 from lutbench.media.options import Options
+from lutbench.media.outputs import check_output, is_whole
 from lutbench.media.paths import is_image
 from lutbench.media.progress import progress_bar
 from lutbench.media.recipe import Recipe

@@ -3,7 +3,6 @@
 import itertools
 import logging
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,8 +12,8 @@ from lutbench.errors import LutbenchError, unknown
 from lutbench.files import StrPath
 from lutbench.media.images.folder import frame_files
 from lutbench.media.images.writing import image_format
-from lutbench.media.opening import open_frames
 from lutbench.media.options import CODECS, PIPE, Options
+from lutbench.media.outputs import check_output, check_outputs, ignores_case
 from lutbench.media.paths import VIDEO_CONTAINERS, existing_file, is_image, is_video, list_media, natural_key
 
 log = logging.getLogger(__name__)
@@ -40,47 +39,8 @@ def writes_frame_files(job: Job, options: Options) -> bool:
     return is_folder(job.source) and options.preview is None and not to_video
 
 
-def is_whole(output: Path) -> bool:
-    """Whether an output is there and reads to its end. lutbench leaves no cut file, but a copy or a crash can."""
-    if output == PIPE or not output.is_file():
-        return False
-    try:
-        frames = open_frames(output)
-        return bool(len(frames) and frames.size)  # the first reads a video's packets, the second decodes an image
-    except LutbenchError:
-        log.warning("%s is damaged, and is written again", output)
-        return False
-
-
 def some_of(names: Sequence[object]) -> str:
     return ", ".join(map(str, names[:3])) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-
-
-def check_output(path: StrPath, overwrite: bool, protect: Iterable[StrPath] = ()) -> None:
-    """Refuse to replace an input, or any file unless `overwrite` is set."""
-    _check_outputs([Path(path)], overwrite, protect)
-
-
-def _check_outputs(paths: Iterable[Path], overwrite: bool, protect: Iterable[StrPath], hint: str = "") -> None:
-    inputs = {_identity(path) for path in map(Path, protect) if path.exists()}
-    for path in paths:
-        if path.is_dir():
-            raise LutbenchError(f"{path} is a folder, not a file to write")
-        if path.exists() and not path.is_file():
-            raise LutbenchError(f"{path} is a pipe or a device, not a file to write")
-        if path.exists() and _identity(path) in inputs:
-            raise LutbenchError(f"{path} is an input, and inputs are never replaced: choose another output")
-        if os.path.lexists(path) and not overwrite:
-            raise LutbenchError(f"{path} exists: add --overwrite to replace it{hint}")
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise LutbenchError(f"{path}: cannot write there, as {folder} is not a writable folder")
-
-
-def _identity(path: Path) -> object:
-    """Equal for two names of one file: links, and other spellings on a disk that ignores case."""
-    status = path.stat()
-    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
 def list_jobs(source: StrPath, output: StrPath, options: Options, protect: Iterable[StrPath]) -> list[Job]:
@@ -112,7 +72,7 @@ def list_jobs(source: StrPath, output: StrPath, options: Options, protect: Itera
         jobs = _folder_jobs(source, output, options)
         sources, outputs = [job.source for job in jobs], [job.output for job in jobs]
     hint = ", or --resume to skip what is done" if len(outputs) > 1 else ""
-    _check_outputs(outputs, options.overwrite or options.resume, [*sources, *protect], hint)
+    check_outputs(outputs, options.overwrite or options.resume, [*sources, *protect], hint)
     return jobs
 
 
@@ -148,7 +108,7 @@ def _folder_jobs(folder: Path, output: Path, options: Options) -> list[Job]:
     for job in jobs:
         _check_kind(*job, options)
     uses = Counter(str(job.output).casefold() for job in jobs)
-    if (twins := [job.source for job in jobs if uses[str(job.output).casefold()] > 1]) and _ignores_case(output):
+    if (twins := [job.source for job in jobs if uses[str(job.output).casefold()] > 1]) and ignores_case(output):
         raise LutbenchError(f"{some_of(twins)} would be one file in {output}, whose disk ignores case: rename one")
     return jobs
 
@@ -177,12 +137,6 @@ def _output_names(sources: list[Path], options: Options) -> dict[Path, str]:
             names[source] = next(free for free in longer if not uses[free.casefold()])
             uses[names[source].casefold()] = 1
     return names
-
-
-def _ignores_case(folder: Path) -> bool:
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.is_dir())
-    with tempfile.NamedTemporaryFile(prefix=".case-", dir=nearest) as probe:
-        return (nearest / Path(probe.name).name.upper()).exists()
 
 
 def _output_name(source: Path, options: Options) -> str:

@@ -91,7 +91,7 @@ def test_names_that_differ_only_in_case(apply, monkeypatch, tmp_path):
         pytest.skip("needs a disk that tells the cases apart")
     apply(source, tmp_path / "out")
     assert tree(tmp_path / "out") == {"a.png", "A.png"}
-    monkeypatch.setattr("lutbench.media.jobs._ignores_case", lambda _: True)
+    monkeypatch.setattr("lutbench.media.jobs.ignores_case", lambda _: True)
     assert "would be one file" in apply(source, tmp_path / "card", status=1).err
     assert not (tmp_path / "card").exists()
 

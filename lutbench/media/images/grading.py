@@ -14,8 +14,9 @@ from lutbench.media.images.picture import Picture
 from lutbench.media.images.reading import read_picture
 from lutbench.media.images.transparency import filled, hidden_pixels
 from lutbench.media.images.writing import write_picture
-from lutbench.media.jobs import Job, is_whole
+from lutbench.media.jobs import Job
 from lutbench.media.options import Options, frame_rate
+from lutbench.media.outputs import is_whole
 from lutbench.media.progress import progress_bar
 from lutbench.media.recipe import Recipe, Route, split
 from lutbench.media.sequence import Excerpt
