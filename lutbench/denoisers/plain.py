@@ -64,5 +64,5 @@ def _is_data(value: object) -> bool:
     return isinstance(value, bool | int | float | str | None)
 
 
-def _blank(network: type[nn.Module]) -> PlainNetwork:
+def _blank(network: Any) -> PlainNetwork:
     return object.__new__(as_denoiser(network))

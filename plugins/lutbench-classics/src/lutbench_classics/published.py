@@ -65,7 +65,7 @@ def _partner(path: Path) -> Path | None:
 
 
 def _flat(content: dict[Any, Any], prefix: str = "") -> State:
-    state = {}
+    state: State = {}
     for key, value in content.get("state_dict", content).items():
         if isinstance(value, dict):
             state |= _flat(value, f"{prefix}{key}.")
