@@ -31,7 +31,8 @@ def empty_gradients(x: Tensor, table: Tensor, for_x: bool, for_table: bool) -> t
 
 def forward(x: Tensor, table: Tensor, extrapolate: bool) -> Tensor:
     y = empty_pixels(x, 3)
-    _launch("forward", x, y, table, extrapolate)
+    x, table = _addressable(x), table.contiguous()
+    _launch("forward", describe(x, y, table, extrapolate), x)
     return y
 
 
@@ -40,23 +41,15 @@ def backward(
 ) -> tuple[Tensor, Tensor]:
     grad_x, grad_table = empty_gradients(x, table, for_x, for_table)
     grad_table.zero_()
-    _launch("backward", x, grad_y, table, extrapolate, grad_x if for_x else None, grad_table if for_table else None)
+    x, grad_y, table = _addressable(x), _addressable(grad_y), table.contiguous()
+    job = describe(x, grad_y, table, extrapolate, grad_x if for_x else None, grad_table if for_table else None)
+    _launch("backward", job, x)
     return grad_x, grad_table
 
 
-def _launch(
-    function: str,
-    x: Tensor,
-    y: Tensor,
-    table: Tensor,
-    extrapolate: bool,
-    grad_x: Tensor | None = None,
-    grad_table: Tensor | None = None,
-) -> None:
+def _launch(function: str, job: abi.Job, x: Tensor) -> None:
     if x.numel() == 0:
         return
-    x, y, table = _addressable(x), _addressable(y), table.contiguous()
-    job = describe(x, y, table, extrapolate, grad_x, grad_table)
     if x.is_cuda:
         device = x.get_device()
         scratch = x.new_empty(native.cuda_scratch_bytes(job), dtype=torch.uint8)
