@@ -28,7 +28,7 @@ struct Axis {
     }
 
     // The derivative of the fraction with respect to the value.
-    INLINE T rate(T value) const { return (value >= low) & (value <= high) ? cells : T(0); }
+    INLINE T rate(T value) const { return ((value >= low) & (value <= high)) ? cells : T(0); }
 };
 
 EVERYWHERE int64_t entries_per_channel(const Job& job) {

@@ -148,5 +148,5 @@ struct AxisLanes {
         return cell;
     }
 
-    INLINE Lanes rate(Lanes value) const { return (value >= low) & (value <= high) ? cells : Lanes{}; }
+    INLINE Lanes rate(Lanes value) const { return ((value >= low) & (value <= high)) ? cells : Lanes{}; }
 };
