@@ -51,7 +51,7 @@ class Frames(ABC):
 
     def frame_at(self, time: Time, rate: Fraction) -> int:
         """The frame on the screen at a time; `len(self)` or more past the end."""
-        return time.index(rate) if isinstance(time, Timecode) else int((time + TYPED_TO / 2) * rate)
+        return time.frame_in(rate) if isinstance(time, Timecode) else int((time + TYPED_TO / 2) * rate)
 
     def span(self, options: Options, rate: Fraction, name: object) -> range:
         """The frames from `options.start` up to `options.end`."""

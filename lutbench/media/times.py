@@ -39,7 +39,7 @@ class Timecode(NamedTuple):
         seconds = 600 * tens + rest // base
         return Timecode(seconds // 3600 % 24, seconds // 60 % 60, seconds % 60, rest % base, self.drop)
 
-    def index(self, rate: Fraction, first: "Timecode | None" = None) -> int:
+    def frame_in(self, rate: Fraction, first: "Timecode | None" = None) -> int:
         """The frame with this label in a clip that starts at `first`. An earlier label counts from the first frame."""
         if self.frames >= _base(rate):
             raise LutbenchError(f"{self} is no timecode at {float(rate):.4g} frames a second")

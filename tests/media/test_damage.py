@@ -108,6 +108,24 @@ def test_an_interrupted_recording_keeps_its_frames(apply, tmp_path):
     assert len(times(probe(tmp_path / "out.mp4")["video"][0])) == len(times(probe(source)["video"][0])) > 30
 
 
+@pytest.mark.parametrize("name", ["plain.webm", "plain.flv", "phone.3gp"])
+def test_a_lost_first_frame(name, tmp_path):
+    source = make(tmp_path / name, *TONE, *CONTAINERS[name].split(), source=CLIP)
+    source.write_bytes(holed(source.read_bytes(), int(probe(source)["video"][0]["packets"][0]["pos"]), bytes(512)))
+    with pytest.raises(LutbenchError, match="damaged"):
+        count_frames(source)
+
+
+def test_damaged_sound_is_named(apply, tmp_path):
+    source = make(tmp_path / "in.ts", *TONE, *CONTAINERS["h264.ts"].split(), source=CLIP)
+    data = source.read_bytes()
+    middle = [packet["pos"] for packet in probe(source)["audio"][0]["packets"] if "pos" in packet][2]
+    source.write_bytes(holed(data, data.index(b"\xff\xf1", int(middle)), b"\0"))
+    assert "the audio is damaged" in apply(source, tmp_path / "out.mp4", status=1).err
+    apply(source, tmp_path / "out.mp4", "--keep_going")
+    assert len(sound(tmp_path / "out.mp4")) > 90000
+
+
 def test_packets_lost_from_a_broadcast(tmp_path):
     source = make(tmp_path / "in.ts", *TONE, *CONTAINERS["h264.ts"].split(), source=CLIP)
     whole, packets = source.read_bytes(), probe(source)["video"][0]["packets"]
@@ -143,7 +161,7 @@ def test_listening_leaves_the_log_as_it_was(clip):
 
 
 @pytest.mark.parametrize("name", ["out.mp4", "out.mov", "out.mkv", "out.webm"])
-def test_a_write_limit_leaves_the_older_file(name, clip, apply, tmp_path, capfd):
+def test_a_write_limit_leaves_the_older_file(name, clip, apply, tmp_path):
     resource = pytest.importorskip("resource", reason="needs a limit on file size to stand in for a full disk")
     source, output = tmp_path / "in.mp4", tmp_path / name
     ffmpeg("-stream_loop", 3, "-i", clip, "-c", "copy", source)

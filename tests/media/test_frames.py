@@ -14,7 +14,9 @@ from tests.media.tools import ACCURATE, ffmpeg, make, noise, psnr, raw, shown
 LONGER = "testsrc2=s=64x48:r=25:d=1.2"
 
 
-@pytest.fixture(scope="module", params=["clip.mp4", "clip.mkv", "clip.ts", "clip.avi"])
+@pytest.fixture(
+    scope="module", params=["clip.mp4", "clip.mkv", "clip.ts", "clip.avi", "clip.flv", "clip.nut", "clip.vob"]
+)
 def video(request, tmp_path_factory):
     """30 frames with B-frames and open groups of pictures."""
     path = tmp_path_factory.mktemp("frames") / request.param

@@ -18,6 +18,7 @@ CLIPS = {
     "testsrc2_odd_height_and_width_444",
 }
 NAMES = [f"{folder}/{name}" for folder, names in CLIPS.items() for name in names.split()]
+NATIVE = ("--lut_kind", "native")
 KEPT = "width height sample_aspect_ratio color_range color_space color_transfer color_primaries chroma_location"
 
 
@@ -38,9 +39,10 @@ def test_everything_but_the_colours_is_kept(name, shared, apply, tmp_path):
     source = shared / "videos" / f"{name}.mp4"
     if source.stat().st_size > 100_000:
         source = first_frames(source, 4, tmp_path)
-    apply(source, tmp_path / "out.mp4", "--preset", "ultrafast", lut=shared / "luts/film/fuji_160c.cube")
+    output = tmp_path / ("out.mov" if "444" in name else "out.mp4")
+    apply(source, output, *NATIVE, "--preset", "ultrafast", lut=shared / "luts/film/fuji_160c.cube")
 
-    before, after = probe(source), probe(tmp_path / "out.mp4")
+    before, after = probe(source), probe(output)
     old, (new,) = main_stream(before), after["video"]
     assert times(new) == times(old)
     assert {key: new.get(key) for key in KEPT.split() if key in old} == {k: old[k] for k in KEPT.split() if k in old}
@@ -71,7 +73,7 @@ def test_film_luts_match_ffmpeg(name, shared, apply, tmp_path, record_property):
     films = sorted((shared / "luts/film").glob("*.cube"))
     index = NAMES.index(name)
     lut, method = films[index % len(films)], ("trilinear", "tetrahedral")[index % 3 == 0]
-    apply(source, tmp_path / "out.mkv", "--codec", "ffv1", "--interpolation", method, lut=lut)
+    apply(source, tmp_path / "out.mkv", *NATIVE, "--codec", "ffv1", "--interpolation", method, lut=lut)
 
     graph = f"{to_rgb},lut3d=file='{lut}':interp={method},{to_yuv}"
     stored = {"pix_fmt": pix_fmt, "before": ["-noautorotate"]}
@@ -84,7 +86,7 @@ def test_film_luts_match_ffmpeg(name, shared, apply, tmp_path, record_property):
 @pytest.mark.parametrize("name", ["daylight/camel", "dark/dark2", "formats/bt709_full_range", "formats/hdr10-av1"])
 def test_an_identity_lut_shifts_nothing(name, shared, apply, tmp_path):
     source = first_frames(shared / "videos" / f"{name}.mp4", 1, tmp_path)
-    apply(source, tmp_path / "out.mkv", "--codec", "ffv1")
+    apply(source, tmp_path / "out.mkv", *NATIVE, "--codec", "ffv1")
     pix_fmt = yuv_to_rgb_and_back(main_stream(probe(source)))[2]
     before, after = (
         raw(path, "-vf", "scale=flags=neighbor:in_range=pc:out_range=pc", pix_fmt=pix_fmt.replace("420", "444"))

@@ -1,12 +1,13 @@
 """Every channel of every track reaches the output."""
 
+import av
 import numpy as np
 import pytest
 
 from lutbench.errors import LutbenchError
 from lutbench.media import Options, render
 from lutbench.media.video import tracks
-from tests.media.tools import ffmpeg, make, probe
+from tests.media.tools import make, probe
 
 
 def tones(count, seconds=0.4, rate=48000):
@@ -18,9 +19,14 @@ def tones(count, seconds=0.4, rate=48000):
 def heard(path, start=0.1):
     """The tones in each channel of each track, in units of 400 Hz."""
     found = []
-    for track, stream in enumerate(probe(path)["audio"]):
-        data = ffmpeg("-i", path, "-map", f"0:a:{track}", "-ar", 48000, "-f", "f32le", "-")
-        samples = np.frombuffer(data, "f4").reshape(-1, stream["channels"])[round(start * 48000) :][:9600]
+    with av.open(path) as file:
+        decoded = {stream.index: [] for stream in file.streams.audio}
+        for packet in file.demux(file.streams.audio):
+            for frame in packet.decode():
+                (packed,) = av.AudioResampler("flt").resample(frame)
+                decoded[packet.stream.index].append(packed.to_ndarray().reshape(frame.samples, -1))
+    for parts in decoded.values():
+        samples = np.concatenate(parts)[round(start * 48000) :][:9600]
         levels = np.abs(np.fft.rfft(samples, axis=0))[::80][:20] / 4800
         found += [np.flatnonzero(channel > 0.1).tolist() for channel in levels.T]
     return found
@@ -36,7 +42,7 @@ def test_microphones_with_no_layout(count, suffix, apply, tmp_path):
     apply(source, tmp_path / f"out{suffix}")
     assert heard(tmp_path / f"out{suffix}") == [[k] for k in range(1, count + 1)]
     apply(source, tmp_path / f"cut{suffix}", "--start", 0.04)
-    assert heard(tmp_path / f"cut{suffix}") == [[k] for k in range(1, count + 1)]
+    assert heard(tmp_path / f"cut{suffix}") == heard(tmp_path / f"out{suffix}")
 
 
 @pytest.fixture

@@ -50,7 +50,7 @@ def test_chroma(pix_fmt, name, args, written, apply, tmp_path):
         ("257x121", "out.mov", "--codec dnxhr"),
     ],
 )
-def test_an_odd_size_is_shown_as_it_was(size, name, args, backend, apply, tmp_path):
+def test_an_odd_size_is_shown_as_it_was(size, name, args, apply, tmp_path):
     source, output = smooth(tmp_path / "in.mkv", size, "yuv420p"), tmp_path / name
     apply(source, output, *args.split())
     (stream,) = probe(output)["video"]
@@ -105,10 +105,12 @@ def test_a_recording_that_turns_keeps_its_shapes(apply, tmp_path):
     square = "color=s={}:d=0.4,drawbox=28:28:40:40:white:fill"
     source = parts_joined(tmp_path, square.format("96x160"), square.format("160x96"))
     ffmpeg("-i", source, "-c", "copy", tmp_path / "in.mkv")
-    apply(tmp_path / "in.mkv", tmp_path / "out.mp4")
+    assert "changes to 160x96 at 0:00.40" in apply(tmp_path / "in.mkv", tmp_path / "out.mp4").err
     frames = shown(tmp_path / "out.mp4").reshape(20, 160, 96, 3)
     assert white_box(frames[0]) == (40, 40)
     assert white_box(frames[-1]) == pytest.approx((24, 24), abs=1)
+    apply(source, tmp_path / "later.mp4", "--start", 0.5)
+    assert open_frames(tmp_path / "later.mp4").size == (96, 160)
 
 
 def test_fewer_wider_pixels_still_fill_the_frame(apply, tmp_path):
@@ -142,3 +144,9 @@ def test_frames_keep_their_transparency(apply, tmp_path):
     apply(tmp_path / "in", tmp_path / "out.mkv", "--frames")
     assert np.array_equal(raw(tmp_path / "out.mkv", pix_fmt="rgba"), pixels.ravel())
     assert "no transparency" in apply(tmp_path / "in", tmp_path / "out.mp4", "--frames").err
+
+
+@pytest.mark.parametrize("frames", [1, 2, 3])
+def test_the_shortest_clips_in_hevc(frames, apply, tmp_path):
+    apply(make(tmp_path / "in.mp4", "-frames:v", frames), tmp_path / "out.mov", "--codec", "hevc")
+    assert [25 * time for time in times(probe(tmp_path / "out.mov")["video"][0])] == list(range(frames))

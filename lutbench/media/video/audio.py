@@ -51,13 +51,14 @@ class AudioEncoder:
         reader: VideoReader,
         stream: Any,
         window: Window | None,
-        layout: str,
+        widest: str | None = None,
         lossless: str | None = None,
     ) -> None:
+        layout, rate = (widest, 48000) if widest else (stream.layout.name, stream.rate)
         self._reader, self._stream, self._window, self._layout = reader, stream, window, av.AudioLayout(layout)
         channels, encoder = self._layout.nb_channels, lossless or ("libopus" if output.format.name == "webm" else "aac")
         rates = av.Codec(encoder, "w").audio_rates
-        self._rate = stream.rate if lossless or (encoder == "aac" and stream.rate in (rates or ())) else 48000
+        self._rate = rate if lossless or (encoder == "aac" and rate in (rates or ())) else 48000
         name = {1: "mono", 2: "stereo"}.get(channels, layout if lossless else layout.removesuffix("(side)"))
         names = [name] if lossless or channels <= 2 or name in _SURROUND else ["mono"] * channels
         self._format = stream.format.packed.name if lossless else "flt"

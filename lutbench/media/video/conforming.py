@@ -1,5 +1,6 @@
 """Bringing every frame to the clip's one format, whatever changes on the way."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
@@ -57,8 +58,8 @@ class Resizer:
 class Conformer:
     """Crops each frame as the container asks, and converts it to the clip's format. Most pass untouched."""
 
-    def __init__(self, layout: VideoFormat, stream: av.VideoStream) -> None:
-        self._layout, self._stream = layout, stream
+    def __init__(self, layout: VideoFormat, stream: av.VideoStream, on_other_size: Callable[[int, int], None]) -> None:
+        self._layout, self._stream, self._on_other_size = layout, stream, on_other_size
         left, right, top, bottom = layout.crop
         self._crop = FrameFilter("crop", f"iw-{left + right}:ih-{top + bottom}:{left}:{top}:exact=1")
         self._resize = Resizer()
@@ -71,6 +72,8 @@ class Conformer:
             frame = self._crop(frame)
         if (seen := (tags_of(frame), frame.width, frame.height)) != self._seen:
             self._seen, self._own = seen, self._fitted(frame)
+            if seen[1:] != (layout.width, layout.height):
+                self._on_other_size(*seen[1:])
         frame = self._resize(frame, self._own)
         return frame if self._own == layout else self._redrawn(frame)
 

@@ -76,7 +76,7 @@ def render_clip(job: Job, recipe: Recipe) -> None:
             with open_writer(job.output, colours.output, options, origin) as writer:
                 decoded = frames.decode(reader, 0, writer.carry)
                 _grade(clip, route.transform_for(clip), decoded, colours, writer, len(frames), options)
-            _warn(clip, [], [] if frames.damaged_at else reader.damaged_at)
+            _warn(clip, reader.resized, [] if frames.damaged_at else reader.damaged_at)
 
 
 def _warn(clip: Input, remarks: list[str], damaged_at: list[float]) -> None:
@@ -123,7 +123,7 @@ def _render_pipe(job: Job, recipe: Recipe) -> None:
             assert reader.timeline
             if (damage := reader.timeline.damage(None, finished=True)) is not None:
                 reader.found_damage(damage)
-        _warn(clip, [], reader.damaged_at)
+        _warn(clip, reader.resized, reader.damaged_at)
 
 
 def _grade(

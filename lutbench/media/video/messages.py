@@ -32,7 +32,7 @@ def listening(level: int) -> Iterator[list[Message]]:
 def stored_crop(container: InputContainer, index: int) -> tuple[int, int, int, int]:
     """The pixels that players hide at the left, right, top and bottom of a stream. PyAV gives no other access."""
     with listening(av.logging.INFO):
-        summary = container.dumps_format()
+        summary = container.dumps_format()  # type: ignore[attr-defined]
     streams = dict(re.findall(r"^  Stream #0:(\d+)(.*(?:\n    .*)*)", summary, re.MULTILINE))
     found = re.search(r"^ +Frame [Cc]ropping: (\d+)/(\d+)/(\d+)/(\d+)$", streams.get(str(index), ""), re.MULTILINE)
     left, right, top, bottom = map(int, found.groups()) if found else (0, 0, 0, 0)

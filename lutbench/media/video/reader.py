@@ -56,6 +56,7 @@ class VideoReader:
         self.is_pipe = Path(path) == PIPE
         self.path = Path("standard input") if self.is_pipe else existing_file(path)
         self.keep_going, self.damaged_at = keep_going, list[float]()
+        self.resized: list[str] = []  # a remark, once a frame of another size has been decoded
         self._watch = watch
         unreadable = "not a readable video; it may be truncated or of another type"
         with self._listening() as messages, self.errors(unreadable + _NEEDS_SEEKING * self.is_pipe):
@@ -81,7 +82,7 @@ class VideoReader:
         rates = (self.stream.average_rate, self.stream.guessed_rate, 25)
         self.rate = Fraction(next(rate for rate in rates if rate and rate <= _FASTEST))
         self.step = max(1, round(1 / (self.rate * self.time_base)))
-        self.timeline = Timeline(self.stream, self.step) if watch else None
+        self.timeline = Timeline(self.container, self.stream, self.step) if watch else None
         if self.timeline:
             self.timeline.hear(messages)
         self._peeked: deque[av.Packet] = deque()
@@ -109,10 +110,17 @@ class VideoReader:
             reason = error.strerror if isinstance(error, PermissionError) else meaning
             raise LutbenchError(f"{self.path}: {reason}") from error
 
+    @property
+    def _seconds_decoded(self) -> float:
+        return float((self._reached - (self.stream.start_time or 0)) * self.time_base)
+
+    def _note_size(self, width: int, height: int) -> None:
+        time = show_time(self._seconds_decoded)
+        self.resized = self.resized or [f"the size changes to {width}x{height} at {time}: fitting that into the first"]
+
     def found_damage(self, seconds: float | None = None, part: str = "video") -> None:
         """Refuse the file, unless `keep_going`. The time is by default how far decoding has come."""
-        if seconds is None:
-            seconds = float((self._reached - (self.stream.start_time or 0)) * self.time_base)
+        seconds = self._seconds_decoded if seconds is None else seconds
         if not self.keep_going:
             raise DamagedVideoError(self.path, seconds, part)
         self.damaged_at.append(seconds)
@@ -157,8 +165,8 @@ class VideoReader:
         return next(filter(None, map(Timecode.read, tags)), None)
 
     def probe(self, key: int | None = None) -> tuple[VideoFormat, int]:
-        """The format and time of the next frame, or of the keyframe at `key`. It stays there to be decoded."""
-        frame = next(self._decode(self._peek(), key), None)
+        """The format and time of the next frame, which stays there to be decoded, or of the keyframe at `key`."""
+        frame = next(self._decode(self._peek() if key is None else self.packets(), key), None)
         self.stream.codec_context.flush_buffers()
         if frame is None:
             reason = _NEEDS_SEEKING if self.is_pipe else "; it may be damaged or truncated"
@@ -185,22 +193,24 @@ class VideoReader:
                 self._peeked.clear()
                 self._source = self._demux()
             found = self.first_packet(self.stream)
-            if found is not None and found.pts is not None and found.pts <= key:
+            if found and found.pts is not None and found.pts <= key - lead * (not found.is_keyframe):
                 return
 
     def frames(
         self, layout: VideoFormat, on_other_packet: PacketSink | None = None, key: int | None = None
     ) -> Iterator[av.VideoFrame]:
         """Decode into `layout`, from the keyframe at `key` if one is given, each frame later than the last."""
-        conform, count_frames, previous = Conformer(layout, self.stream), guesses_times(self.stream), None
+        conform = Conformer(layout, self.stream, self._note_size)
+        count_frames, previous = guesses_times(self.stream), None
         for frame in self._decode(self.packets(), key, on_other_packet):
             if frame.pts is None or count_frames:
                 frame.pts = 0 if previous is None else previous + self.step
             elif previous is not None:
                 frame.pts = max(frame.pts, previous + 1)
             frame.duration = frame.duration or self.step
-            previous, self._reached = frame.pts, frame.pts + frame.duration
-            yield conform(frame)
+            previous, end = frame.pts, frame.pts + frame.duration
+            frame, self._reached = conform(frame), end
+            yield frame
 
     def _decode(
         self, packets: Iterator[av.Packet], key: int | None, on_other_packet: PacketSink | None = None

@@ -50,7 +50,7 @@ class VideoFrames(Frames):
             # frame, and a broadcast may take some frames to begin.
             codec, is_broadcast = reader.stream.codec_context.name, reader.container.format.name in RESTARTING_CLOCKS
             is_counted = codec == "hevc" or (codec == "h264" and not is_broadcast and not self.format.field_order)
-            self._counts_frames = is_counted and self._index.is_exact and not self._keep_going
+            self._counts_frames = is_counted and bool(self._index.keys) and not self._keep_going
         self.indices = range(len(self._index.times))
         self.window: Window | None = None
         if options.start is not None or options.end is not None:
@@ -59,7 +59,7 @@ class VideoFrames(Frames):
     def _survey(self, reader: VideoReader, first: int, end: Time | None) -> None:
         assert reader.timeline
         if isinstance(end, Timecode):
-            end = float(end.index(self.rate, self._timecode) / self.rate)
+            end = float(end.frame_in(self.rate, self._timecode) / self.rate)
         last = math.inf if end is None else first + end / self.time_base
         sound, decoded, finished = SoundSurvey(reader), [], True
         items = reader.frames(self.format, sound.add) if self._keep_going else reader.packets()
@@ -76,7 +76,7 @@ class VideoFrames(Frames):
         if damage is not None and (end is None or damage < end):
             reader.found_damage(damage)
         self.damaged_at, self.changing_sound = reader.damaged_at, sound.changing
-        self._index = Index(decoded, [], False) if self.damaged_at else reader.timeline.index(first)
+        self._index = Index(decoded, []) if self.damaged_at else reader.timeline.index(first)
 
     def _trim(self, span: range) -> None:
         times = self._index.times
@@ -84,8 +84,7 @@ class VideoFrames(Frames):
         end = times[span.stop] * self.time_base if span.stop < len(times) else math.inf
         self.window = Window(times[span.start] * self.time_base, end, (times[span.start] - times[0]) * self.time_base)
         if (key := self._key_for(0)) is not None:  # the format may have changed by then
-            with VideoReader(self.path, threads=1) as reader:
-                reader.seek_before(key)
+            with self.open(threads=1) as reader:
                 self.format, _ = reader.probe(key)
 
     def __len__(self) -> int:
@@ -116,12 +115,9 @@ class VideoFrames(Frames):
     def frame_at(self, time: Time, rate: Fraction) -> int:
         times = self._index.times
         if isinstance(time, Timecode):
-            time = float((time.index(self.rate, self._timecode) + Fraction(1, 4)) / self.rate)
+            time = float((time.frame_in(self.rate, self._timecode) + Fraction(1, 4)) / self.rate)
         tick = times[0] + (time + TYPED_TO / 2) / self.time_base + 0.5  # stored times are rounded to a tick
         return (len(times) if tick >= times[-1] + self._step else bisect.bisect(times, tick) - 1) - self.indices.start
-
-    def index_at(self, seconds: float) -> int:
-        return self.frame_at(seconds, self.rate)
 
     def thumbnails(self, size: tuple[int, int], every: int, rate: Fraction) -> Iterator[Thumbnail]:
         height, width = size[::-1] if self.format.orientation.transpose else size
@@ -145,7 +141,7 @@ class VideoFrames(Frames):
     def open(self, start: int = 0, threads: int = 0, *, with_sound: bool = False) -> VideoReader:
         """A reader that is ready for `decode` from frame `start`."""
         reader = VideoReader(self.path, threads, keep_going=self._keep_going)
-        if (key := self._key_for(start)) is not None:
+        if (key := self._key_for(start)) is not None and self._index.can_seek:
             reader.seek_before(key, with_sound=with_sound)
         return reader
 
@@ -170,7 +166,7 @@ class VideoFrames(Frames):
             if pts > low:
                 due += 1
                 yield frame
-        if counts and due < wanted.stop:
+        if due == wanted.start or (counts and due < wanted.stop):
             reader.found_damage(float((times[due] - times[0]) * self.time_base))
         if on_other_packet:  # the sound of the last frames may be stored after them
             for packet in reader.packets():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from lutbench.media.video.messages import Message
 from lutbench.media.video.structure import CHECKS
@@ -32,8 +33,8 @@ class Entry(NamedTuple):
 
 class Index(NamedTuple):
     times: list[int]  # of every frame, in order
-    keys: list[int]  # of the keyframes that a seek can find
-    is_exact: bool
+    keys: list[int]  # of the keyframes; none if the times are estimates
+    can_seek: bool = False  # otherwise the way to a keyframe is to read up to it
 
 
 class Window(NamedTuple):
@@ -55,12 +56,14 @@ class Window(NamedTuple):
 class Timeline:
     """Takes note of the packets and of FFmpeg's complaints as a file is read."""
 
-    def __init__(self, stream: av.VideoStream, step: int) -> None:
+    def __init__(self, container: InputContainer, stream: av.VideoStream, step: int) -> None:
         self.stream, self.step = stream, step
-        self.demuxer = stream.container.format.name
+        self.demuxer = container.format.name
+        self._stated_end = (container.duration or 0) / av.time_base / (stream.time_base or 1)
         self.entries: list[Entry] = []
         self._listed = len(stream.index_entries) if self.demuxer.startswith(("avi", "mov")) else 0
         self._sound: dict[int, list[int]] = defaultdict(list)
+        self._latest = Fraction(0)
         self._complaints: list[int] = []  # how many entries there were at each
         self._broken: list[int] = []  # the same, for damage that is certain
         self._interrupted: set[int | None] = set()  # the stored dts where a transport stream's counter jumps
@@ -68,6 +71,8 @@ class Timeline:
     def add(self, packet: av.Packet, shift: int) -> None:
         if packet.is_corrupt and self.demuxer != "mpegts":
             self.add_break()
+        if self.demuxer == "nut":  # its length is that of its longest stream
+            self._latest = max(self._latest, (packet.pts or 0) * packet.time_base)
         if packet.stream.index == self.stream.index:
             end = 0 if packet.pos is None else packet.pos + packet.size
             shown = not packet.is_discard
@@ -95,10 +100,10 @@ class Timeline:
         times = sorted({time for time in shown if time is not None})
         keys = [entry.pts for entry in self.entries if entry.is_keyframe and entry.pts is not None]
         if len(times) < len(shown) or guesses_times(self.stream):
-            return Index([first + number * self.step for number in range(len(shown))], [], False)
+            return Index([first + number * self.step for number in range(len(shown))], [])
         can_seek = self.demuxer not in ("avi", "mpeg") and not any(entry.shift for entry in self.entries)
         # Frames shown before the first keyframe depend on pictures that are not in the file.
-        return Index([time for time in times if not keys or time >= keys[0]], keys if can_seek else [], True)
+        return Index([time for time in times if not keys or time >= keys[0]], keys, can_seek)
 
     def damage(self, path: Path | None, finished: bool) -> float | None:
         """Seconds from the first frame to the first damage, if there is any. A pipe has no `path`.
@@ -132,13 +137,14 @@ class Timeline:
         if not self._complaints:
             return []
         heard, times = self._complaints[0], self._times(self.entries)
+        if len(times) and times[0] > 1.5 * self.step and heard <= _NEARBY:  # the start itself is lost
+            return [0]
         # FFmpeg reads ahead as it opens a file, so the place may lie well after an early complaint.
         if later := [gap for gap in _gaps(times) if gap >= heard - 8 * _NEARBY]:
             return [heard if heard > _NEARBY else later[0]]
-        stated = (self.stream.container.duration or 0) / av.time_base / (self.stream.time_base or 1)
         # NUT and Ogg state no length: FFmpeg measures what is there.
-        is_stated = stated and len(times) and self.demuxer not in ("nut", "ogg")
-        is_short = finished and not (is_stated and times[-1] + 1.5 * self.step > stated)
+        is_stated = self._stated_end and len(times) and self.demuxer not in ("nut", "ogg")
+        is_short = finished and not (is_stated and times[-1] + 1.5 * self.step > self._stated_end)
         if is_short or any(_gaps(np.array(times)) for times in self._sound.values()):
             return [heard or len(self.entries)]
         return []
@@ -150,7 +156,7 @@ class Timeline:
         timed = [(at, entry.dts, entry.shift) for at, entry in enumerate(self.entries) if entry.dts is not None]
         gaps = {timed[gap][0] for gap in _gaps(np.array([dts for _, dts, _ in timed]))}
         is_steady = len(gaps) <= len(self._interrupted)
-        places, joins = {}, set()
+        places, joins = dict[int, int](), set()
         for at, dts, shift in timed:
             if dts - shift in self._interrupted:
                 after = self.entries[at + 1 : at + _NEARBY]
@@ -178,6 +184,8 @@ class Timeline:
             has_index = count == self._listed and (unread or 0) >= 16 * count
             if (self.entries[-1].dts or 0) + self.step < stream.frames and not has_index:
                 return count
+        if self.demuxer == "nut" and self._latest + Fraction(1, 4) < self._stated_end * (stream.time_base or 1):
+            return count
         if self.demuxer == "mxf" and sum(entry.duration or self.step for entry in self.entries) < (
             stream.duration or 0
         ):

@@ -60,11 +60,11 @@ def add_track(
     can_copy = not widest and _can_copy(reader, stream, container)
     carrier: Carrier
     if can_copy and window and name.startswith(_CUT_EXACTLY):
-        carrier = AudioEncoder(output, reader, stream, window, stream.layout.name, lossless=name)
+        carrier = AudioEncoder(output, reader, stream, window, lossless=name)
     elif can_copy:
         carrier = _Copy(output, stream, window, reader.first_packet(stream) if is_audio else None)
     elif is_audio and stream.channels:
-        carrier = AudioEncoder(output, reader, stream, window, widest or stream.layout.name)
+        carrier = AudioEncoder(output, reader, stream, window, widest)
     elif not is_audio and stream.codec_context.codec.text_sub:
         carrier = _TextEncoder(output, stream, window)
     else:

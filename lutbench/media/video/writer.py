@@ -1,6 +1,7 @@
 """Encoding and muxing a video."""
 
 import io
+import itertools
 import logging
 import math
 import os
@@ -31,7 +32,7 @@ from lutbench.media.video.tracks import Carrier, add_track, lasting_tags, report
 
 log = logging.getLogger(__name__)
 
-_SMALLEST = {"width": 256, "height": 120}  # that DNxHR takes, and so the size of a rehearsal
+_LEAST_WIDTH, _LEAST_HEIGHT = 256, 120  # that DNxHR takes, and so the size of a rehearsal
 _STDOUT = 1
 
 
@@ -58,7 +59,7 @@ class VideoWriter:
         self, output: OutputContainer, source: VideoFormat, codec: str, options: Options, origin: Origin | None
     ) -> None:
         self.output = output
-        self.source = source
+        self.source, self._origin = source, origin
         self.format = output_format(source, codec, output.format.name, options)
         self._padded = padded_size(self.format, codec)
         rate = origin.reader.rate if origin else frame_rate(options.fps)
@@ -68,7 +69,7 @@ class VideoWriter:
         self._waiting: deque[av.Packet] = deque()
         self._spare: deque[av.VideoFrame] = deque()
         self._durations: dict[int, int] = {}
-        self._last_pts = 0
+        self._last_pts = self._written = 0
         for stream in origin.reader.container.streams if origin else [None]:
             if origin is None or stream is None or stream.index == origin.reader.stream.index:
                 self._stream = self._add_picture(codec, rate, options)
@@ -121,10 +122,11 @@ class VideoWriter:
         self._stream.metadata.update(lasting_tags(reader.stream.metadata))
         self._stream.disposition = reader.stream.disposition.value
         chapters: list[Any] = reader.container.chapters()
-        for chapter in chapters if window else ():
-            for edge in ("start", "end"):
+        if window:
+            for chapter, edge in itertools.product(chapters, ("start", "end")):
                 chapter[edge] = round(window.place(chapter[edge] * chapter["time_base"]) / chapter["time_base"])
-        self.output.set_chapters([chapter for chapter in chapters if not window or chapter["start"] < chapter["end"]])
+            chapters = [chapter for chapter in chapters if chapter["start"] < chapter["end"]]
+        self.output.set_chapters(chapters)
         if timecode := reader.timecode:  # the muxer makes a timecode track from this tag
             skipped = round(window.skipped * reader.rate) if window else 0
             self._stream.metadata["timecode"] = str(timecode.plus(skipped, reader.rate))
@@ -171,15 +173,22 @@ class VideoWriter:
         if self._last_pts in self._durations:
             self._durations[self._last_pts] = pts - self._last_pts
         self._durations[pts], self._last_pts = stamp.duration, pts
+        self._written += 1
         self._mux(picture)
         self._spare.append(picture)
 
     def _mux(self, frame: av.VideoFrame | None) -> None:
         while self._waiting:
             packet = self._waiting.popleft()
-            self.output.mux(self.carriers[packet.stream.index](packet))
+            try:
+                self.output.mux(self.carriers[packet.stream.index](packet))
+            except av.InvalidDataError:
+                assert self._origin
+                self._origin.reader.found_damage(part=packet.stream.type)
         for packet in self._stream.encode(frame):
             packet.duration = self._durations.pop(packet.pts, packet.duration)  # encoders drop it
+            if frame is None and self._written <= 2:  # x265 leaves it uninitialised in so short a clip
+                packet.dts = packet.pts
             self.output.mux(packet)
 
     def finish(self) -> None:
@@ -240,7 +249,7 @@ def open_writer(
 
     if origin:
         # Muxers refuse some things only in their trailer, which must not come to light after the whole encode.
-        with writing(io.BytesIO(), replace(source, **_SMALLEST)) as trial:
+        with writing(io.BytesIO(), replace(source, width=_LEAST_WIDTH, height=_LEAST_HEIGHT)) as trial:
             trial.rehearse()
             for stream in origin.reader.container.streams:
                 report(origin.reader.path, stream, trial.carriers.get(stream.index))
@@ -266,7 +275,7 @@ def open_writer(
 def _check_codec(path: Path, source: VideoFormat, codec: str, options: Options) -> None:
     if path == PIPE and os.isatty(_STDOUT):
         raise LutbenchError("the output - is a video stream, and this is a terminal: pipe it to a program or a file")
-    if codec == "dnxhr" and (source.width < _SMALLEST["width"] or source.height < _SMALLEST["height"]):
+    if codec == "dnxhr" and (source.width < _LEAST_WIDTH or source.height < _LEAST_HEIGHT):
         raise LutbenchError(f"{path}: dnxhr needs at least 256x120 pixels, not {source.width}x{source.height}")
     if source.has_alpha and not CODECS[codec].has_alpha:
         log.warning("%s: %s has no transparency; ProRes (.mov) and FFV1 (.mkv) keep it", path, codec)
