@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from lutbench.errors import LutbenchError
 from lutbench.lut import LUT
-from lutbench.media import Options, read_rgb, render, write_rgb
+from lutbench.media import Options, open_frames, read_rgb, render, write_rgb
 from lutbench.media.times import Timecode, read_time, show_time
 from tests.media.tools import ffmpeg, make, probe, raw, sound, times
 
@@ -98,6 +98,13 @@ def test_a_transform_sees_only_the_trimmed_clip(tmp_path):
 
     render(source, tmp_path / "at.png", plan, Options(start="0:01", preview=2.4))
     assert (read_rgb(tmp_path / "at.png") == 35).all()
+
+
+@pytest.mark.parametrize("name", ["in.y4m", "in.mkv", "in.mp4"])
+def test_a_time_means_the_frame_on_the_screen(name, tmp_path):
+    frames = open_frames(make(tmp_path / name, source=numbered(1, NTSC)))
+    assert [frames.frame_at(round(float(n / NTSC), 3), NTSC) for n in range(30)] == list(range(30))
+    assert [frames.frame_at(float((n + 0.9) / NTSC), NTSC) for n in range(30)] == list(range(30))
 
 
 def test_a_folder_of_frames_is_trimmed(apply, tmp_path):

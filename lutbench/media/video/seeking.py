@@ -46,11 +46,6 @@ class VideoFrames(Frames):
             self.remarks, self._timecode, self._step = reader.remarks(), reader.timecode, reader.step
             self.format, first = reader.probe()
             self._survey(reader, first, options.end)
-            # These two decoders drop some damaged frames without an error. But two fields of H.264 may make one
-            # frame, and a broadcast may take some frames to begin.
-            codec, is_broadcast = reader.stream.codec_context.name, reader.container.format.name in RESTARTING_CLOCKS
-            is_counted = codec == "hevc" or (codec == "h264" and not is_broadcast and not self.format.field_order)
-            self._counts_frames = is_counted and bool(self._index.keys) and not self._keep_going
         self.indices = range(len(self._index.times))
         self.window: Window | None = None
         if options.start is not None or options.end is not None:
@@ -75,8 +70,16 @@ class VideoFrames(Frames):
         damage = reader.timeline.damage(self.path, finished)
         if damage is not None and (end is None or damage < end):
             reader.found_damage(damage)
+        index = reader.timeline.index(first)
+        # These two decoders drop some damaged frames without an error. But two fields of H.264 may make one frame,
+        # and a broadcast may take some frames to begin.
+        codec, is_broadcast = reader.stream.codec_context.name, reader.container.format.name in RESTARTING_CLOCKS
+        is_counted = codec == "hevc" or (codec == "h264" and not is_broadcast and not self.format.field_order)
+        self._counts_frames = is_counted and bool(index.keys)
+        if self._keep_going and self._counts_frames and (lost := {t for t in index.times if t < last} - {*decoded}):
+            reader.found_damage(float((min(lost) - first) * self.time_base))
         self.damaged_at, self.changing_sound = reader.damaged_at, sound.changing
-        self._index = Index(decoded, []) if self.damaged_at else reader.timeline.index(first)
+        self._index = Index(decoded, []) if self.damaged_at else index
 
     def _trim(self, span: range) -> None:
         times = self._index.times
@@ -116,7 +119,8 @@ class VideoFrames(Frames):
         times = self._index.times
         if isinstance(time, Timecode):
             time = float((time.frame_in(self.rate, self._timecode) + Fraction(1, 4)) / self.rate)
-        tick = times[0] + (time + TYPED_TO / 2) / self.time_base + 0.5  # stored times are rounded to a tick
+        tick = times[0] + (time + TYPED_TO / 2) / self.time_base
+        tick += 0.5 if float(self.time_base) <= TYPED_TO else 0  # Matroska rounds the stored times likewise
         return (len(times) if tick >= times[-1] + self._step else bisect.bisect(times, tick) - 1) - self.indices.start
 
     def thumbnails(self, size: tuple[int, int], every: int, rate: Fraction) -> Iterator[Thumbnail]:
@@ -158,7 +162,7 @@ class VideoFrames(Frames):
             (times[at - 1] + times[at]) / 2 if 0 < at < len(times) else bound
             for at, bound in ((wanted.start, -math.inf), (wanted.stop, math.inf))
         )
-        due, counts = wanted.start, self._counts_frames
+        due, counts = wanted.start, self._counts_frames and not self._keep_going
         for frame in reader.frames(self.format, on_other_packet, self._key_for(start)):
             pts = frame.pts or 0
             if pts > high or (counts and due < wanted.stop and pts > times[due]):

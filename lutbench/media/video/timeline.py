@@ -186,9 +186,7 @@ class Timeline:
                 return count
         if self.demuxer == "nut" and self._latest + Fraction(1, 4) < self._stated_end * (stream.time_base or 1):
             return count
-        if self.demuxer == "mxf" and sum(entry.duration or self.step for entry in self.entries) < (
-            stream.duration or 0
-        ):
+        if self.demuxer == "mxf" and sum(e.duration or self.step for e in self.entries) < (stream.duration or 0):
             return next(iter(_gaps(self._times(self.entries))), count)
         return count if unread is not None and unread != _FRAMES_ONLY.get(self.demuxer, unread) else None
 
