@@ -12,7 +12,7 @@ from lutbench.errors import LutbenchError
 from lutbench.media.options import Options
 from lutbench.media.times import Time, Timecode, show_time
 
-TYPED_TO = 1e-3  # seconds: a frame's time, rounded to this, still means that frame
+TYPING_SLACK = 5.01e-4  # seconds, so that a frame's time, rounded to the millisecond, still means that frame
 
 
 class Thumbnail(NamedTuple):
@@ -51,7 +51,7 @@ class Frames(ABC):
 
     def frame_at(self, time: Time, rate: Fraction) -> int:
         """The frame on the screen at a time; `len(self)` or more past the end."""
-        return time.frame_in(rate) if isinstance(time, Timecode) else int((time + TYPED_TO / 2) * rate)
+        return time.frame_in(rate) if isinstance(time, Timecode) else int((time + TYPING_SLACK) * rate)
 
     def span(self, options: Options, rate: Fraction, name: object) -> range:
         """The frames from `options.start` up to `options.end`."""

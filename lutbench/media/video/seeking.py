@@ -17,7 +17,7 @@ from lutbench.colour.to_rec709 import rec709_lookup
 from lutbench.errors import LutbenchError
 from lutbench.files import StrPath
 from lutbench.media.options import Options
-from lutbench.media.sequence import TYPED_TO, Frames, Thumbnail
+from lutbench.media.sequence import TYPING_SLACK, Frames, Thumbnail
 from lutbench.media.times import Time, Timecode
 from lutbench.media.video.audio import SoundSurvey
 from lutbench.media.video.conforming import Resizer
@@ -119,8 +119,8 @@ class VideoFrames(Frames):
         times = self._index.times
         if isinstance(time, Timecode):
             time = float((time.frame_in(self.rate, self._timecode) + Fraction(1, 4)) / self.rate)
-        tick = times[0] + (time + TYPED_TO / 2) / self.time_base
-        tick += 0.5 if float(self.time_base) <= TYPED_TO else 0  # Matroska rounds the stored times likewise
+        tick = times[0] + (time + TYPING_SLACK) / self.time_base
+        tick += 0.5 if self.time_base <= Fraction(1, 1000) else 0  # Matroska rounds the stored times likewise
         return (len(times) if tick >= times[-1] + self._step else bisect.bisect(times, tick) - 1) - self.indices.start
 
     def thumbnails(self, size: tuple[int, int], every: int, rate: Fraction) -> Iterator[Thumbnail]:
