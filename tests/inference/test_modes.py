@@ -91,6 +91,13 @@ def test_unrelated_scenes_are_not_matched():
     assert {stylist("match").grade([ours], GARAGE).mode for ours in (PERSON, ROCKET, CUP, GARAGE[::-1])} == {"look"}
 
 
+def test_a_logo_in_common_is_not_a_scene_in_common():
+    ours, theirs = np.full((2, 288, 512, 3), 200, np.uint8)
+    ours[190:, :256], theirs[190:, 256:] = CUP[:98], ROCKET[94:]
+    ours[20:70, 20:70] = theirs[20:70, 20:70] = GARAGE[100:150, 150:200]
+    assert stylist("match").grade([ours], theirs).mode == "look"
+
+
 def test_shots_are_balanced_towards_each_other_and_keep_their_whites():
     shots = [graded(GARAGE, gains) for gains in [(1, 0.95, 0.85), (0.85, 0.95, 1)]]
     luts = loaded().balances([[shot] for shot in shots])

@@ -35,10 +35,8 @@ def supported(look: Tensor, palette: Tensor, frames: Tensor, style: Tensor) -> t
     looked, tuned = (apply_lut(colours, table[None]) for table in (look, palette))
     gap = counterparts - F.adaptive_avg_pool2d(tuned, cells)
     # A wall is as plain as a sky. Only what has texture shows whether the scenes are alike.
-    detail = F.adaptive_avg_pool2d(
-        F.adaptive_max_pool2d(images[:-1], _SIDE) + F.adaptive_max_pool2d(-images[:-1], _SIDE), cells
-    )
-    detail = (detail.mean(1, keepdim=True) / 0.1).clamp(max=1).square() + 1e-3
+    ranges = F.adaptive_max_pool2d(images[:-1], _SIDE) + F.adaptive_max_pool2d(-images[:-1], _SIDE)
+    detail = (F.adaptive_avg_pool2d(ranges, cells).mean(1, keepdim=True) / 0.1).clamp(max=1).square() + 1e-3
     support = support.clamp(max=(support * detail).sum() / detail.sum() + _MARGIN)
     tint = _OF_COUNTERPARTS * support * (gap - gap.mean(1, keepdim=True))
     shares = (_LEAST + (_MOST - _LEAST) * support) * (1 - (1 - _FOR_PEOPLE) * scene.people[:-1].max().item())

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-_LEAST_POINTS = 8  # that agree on a plane; unrelated pictures reach about six by chance
+_LEAST_POINTS = 8  # that agree on a plane; any four do
+_LEAST_AREA = 0.02  # of the picture, that they span; a logo spans less
 _PLANES = 3
 _WINDOW = 13
 _BLUR = 2.2  # pixels; colours are compared after it, since two pictures are never equally sharp
@@ -52,12 +53,15 @@ def find_matches(keyframes: Sequence[np.ndarray], styles: Sequence[np.ndarray]) 
     found = [one for ours in map(_View, keyframes) for theirs in references if (one := _match(ours, theirs))]
     if not found:
         return None
-    *columns, coverages, points = zip(*found, strict=True)
-    return Matches._make([*map(np.concatenate, columns), max(coverages), max(points)])
+    # Beside a good pair of pictures, a poor one is more likely chance than help.
+    most = max(one.points for one in found)
+    *columns, coverages, _ = zip(*(one for one in found if 4 * one.points >= most), strict=True)
+    return Matches._make([*map(np.concatenate, columns), max(coverages), most])
 
 
 def _match(ours: _View, theirs: _View) -> Matches | None:
-    weights, colours, points = np.zeros(ours.grey.shape, np.float32), np.zeros_like(ours.layers), []
+    weights, colours = np.zeros(ours.grey.shape, np.float32), np.zeros_like(ours.layers)
+    points: list[list[float]] = []
     for plane, inliers in _planes(ours, theirs):
         seen, agreement = _aligned(ours, theirs, plane)
         better = agreement > weights
@@ -89,7 +93,7 @@ def _unproven_skin(colours: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def _planes(ours: _View, theirs: _View) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Homographies from our pixels to theirs, for things at different depths, each with our points that lie on it."""
-    if ours.descriptors is None or theirs.descriptors is None or len(theirs.points) < _LEAST_POINTS:
+    if ours.descriptors is None or theirs.descriptors is None or min(ours.grey.shape) < 3 * _WINDOW:
         return
     likeness = ours.descriptors @ theirs.descriptors.T
     rows, nearest = np.arange(len(likeness)), likeness.argmax(1)
@@ -105,8 +109,9 @@ def _planes(ours: _View, theirs: _View) -> Iterator[tuple[np.ndarray, np.ndarray
         if plane is None or inside.sum() < _LEAST_POINTS:
             return
         inliers = inside.ravel() > 0
-        if _is_a_view(plane, pairs[inliers, :2].mean(0)):
-            yield plane, pairs[inliers, :2]
+        points = pairs[inliers, :2]
+        if cv2.contourArea(cv2.convexHull(points)) > _LEAST_AREA * ours.grey.size and _is_a_view(plane, points.mean(0)):
+            yield plane, points
         pairs = pairs[~inliers]
 
 
@@ -121,14 +126,15 @@ def _is_a_view(plane: np.ndarray, centre: np.ndarray) -> bool:
 def _aligned(ours: _View, theirs: _View, plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Their colours at our pixels, and how sure that is at each, from 0 to 1."""
     size, inverse = ours.grey.shape[::-1], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    warped = cv2.warpPerspective(theirs.layers, plane, size, flags=inverse, borderValue=(0, 0, 0, -1e4))
+    outside = (0, 0, 0, -1e4)  # no real pixel has a negative distance
+    warped = cv2.warpPerspective(theirs.layers, plane, size, flags=inverse, borderValue=outside)
     grey = cv2.warpPerspective(theirs.grey, plane, size, flags=inverse, borderMode=cv2.BORDER_REPLICATE)
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST).calc(ours.grey, grey, None)  # type: ignore[call-overload]
     places = flow + np.indices(size, np.float32).T
-    warped = cv2.remap(warped, places, None, cv2.INTER_LINEAR, borderValue=(0, 0, 0, -1e4))  # type: ignore[call-overload]
+    warped = cv2.remap(warped, places, None, cv2.INTER_LINEAR, borderValue=outside)  # type: ignore[call-overload]
 
-    def local(values: np.ndarray) -> np.ndarray:
-        return cv2.blur(values, (_WINDOW, _WINDOW))
+    def local(values: np.ndarray, windows: int = 1) -> np.ndarray:
+        return cv2.blur(values, (windows * _WINDOW,) * 2)
 
     a, b = (cv2.GaussianBlur(cv2.cvtColor(one, cv2.COLOR_RGBA2GRAY), (0, 0), 1.2) for one in (ours.layers, warped))
     mean_a, mean_b = local(a), local(b)
@@ -136,10 +142,8 @@ def _aligned(ours: _View, theirs: _View, plane: np.ndarray) -> tuple[np.ndarray,
     # The constant lets two plain areas agree, as a wall or a sky does with itself.
     plain = 0.006**2
     correlation = (local(a * b) - mean_a * mean_b + plain) / np.sqrt((power_a + plain) * (power_b + plain))
-    inside = cv2.erode(np.uint8(warped[..., 3] >= 0), np.ones((_WINDOW, _WINDOW))) > 0
+    inside = cv2.erode((warped[..., 3] >= 0).astype(np.uint8), np.ones((_WINDOW, _WINDOW))) > 0
     warped = cv2.GaussianBlur(warped.clip(0), (0, 0), _BLUR)
     # Flow can make a small window agree by chance, but not its neighbours too.
-    around = cv2.blur(correlation * inside, (3 * _WINDOW,) * 2) / (
-        cv2.blur(np.float32(inside), (3 * _WINDOW,) * 2) + 1e-6
-    )
+    around = local(correlation * inside, 3) / (local(inside.astype(np.float32), 3) + 1e-6)
     return warped, ((np.minimum(correlation, around + 0.15) - 0.7) / 0.2).clip(0, 1) * inside
