@@ -51,6 +51,12 @@ def atomic_output(path: StrPath) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def write_file(path: StrPath, content: str | bytes) -> None:
+    """Write bytes, or text as UTF-8, whole or not at all."""
+    with atomic_output(path) as partial:
+        partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
 def _confirm_whole(partial: Path) -> None:
     """Some libraries ignore a write that the disk cut short. A file that was cut cannot take one more byte."""
     with partial.open("r+b", buffering=0) as file:

@@ -37,7 +37,7 @@ def main(args: list[str]) -> None:
     from lutbench.experiments.paper.selection import select
     from lutbench.experiments.paper.table import paper_table
     from lutbench.experiments.results import find_results
-    from lutbench.files import atomic_output
+    from lutbench.files import write_file
     from lutbench.media import check_output, write_rgb
     from lutbench.media.images.sheet import read_box
 
@@ -63,6 +63,5 @@ def main(args: list[str]) -> None:
             raise LutbenchError(f"no figure can be made (--no_figure writes the table alone): {error}") from error
         write_rgb(figure, picture)
         log.info("Wrote %s", figure)
-    with atomic_output(table) as partial:
-        partial.write_text(text, "utf-8", "replace")
+    write_file(table, text)
     log.info("Wrote %s", table)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from lutbench.cli.parsing import Parser
 from lutbench.errors import LutbenchError
+from lutbench.files import atomic_output, write_file
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -117,17 +118,14 @@ def _counted(windows: Iterable["Window"], bar: "tqdm") -> Iterator["Window"]:
 
 def _write_csv(path: Path, clips: list["ClipScores"]) -> None:
     from lutbench.experiments.escaping import csv_text
-    from lutbench.files import atomic_output
 
     rows = [[clip.name, clip.frames, *(score.value for score in clip.scores.values())] for clip in clips]
-    with atomic_output(path) as partial:
-        partial.write_text(csv_text([["clip", "frames", *clips[0].scores], *rows]), "utf-8", "replace")
+    write_file(path, csv_text([["clip", "frames", *clips[0].scores], *rows]))
 
 
 def _fit_niqe(folder: Path, target: Path) -> None:
     from tqdm import tqdm
 
-    from lutbench.files import atomic_output
     from lutbench.media import is_image, list_media, read_visible
     from lutbench.metrics.files import as_tensor
     from lutbench.metrics.niqe import PristineModel

@@ -21,7 +21,7 @@ from lutbench.errors import LutbenchError, unknown
 from lutbench.experiments import tracking
 from lutbench.experiments.request import Request, stored_trainer
 from lutbench.experiments.runs import DEFAULT_ROOT, new_run_folder
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 from lutbench.ops.devices import device_kind, has_bfloat16
 from lutbench.spec.configs import CONFIG_VERSION
 from lutbench.spec.merging import listed
@@ -105,8 +105,7 @@ class Experiment:
             return folder or self.root
         folder = folder or new_run_folder(self.root, self.settings.name, self.request.command)
         if self.request.command == "fit" or not (folder / "config.yaml").exists():
-            with atomic_output(folder / "config.yaml") as partial:
-                partial.write_text(yaml_text(self.resolved), "utf-8")
+            write_file(folder / "config.yaml", yaml_text(self.resolved))
         return folder
 
     def new_trainer(self, command: str, folder: Path, callbacks: list[L.Callback]) -> L.Trainer:

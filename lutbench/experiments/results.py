@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from lutbench.errors import LutbenchError
 from lutbench.experiments import provenance
 from lutbench.experiments.runs import DEFAULT_ROOT
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 from lutbench.spec.sharing import without_paths
 
 if TYPE_CHECKING:
@@ -98,8 +98,7 @@ class Result(_Record):
     def save(self, path: Path) -> None:
         content = {"format": FORMAT, "version": RESULT_VERSION, **self.model_dump()}
         content["clips"] = [clip.model_dump(exclude_defaults=True) for clip in self.clips]
-        with atomic_output(path) as partial:
-            partial.write_text(json.dumps(content, indent=1) + "\n", encoding="ascii")
+        write_file(path, json.dumps(content, indent=1) + "\n")
 
 
 def write_result(

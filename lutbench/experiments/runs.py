@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lutbench.errors import LutbenchError
 from lutbench.experiments.identity import folder_name
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 
 DEFAULT_ROOT = Path("runs")
 
@@ -61,8 +61,7 @@ def was_requeued() -> bool:
 
 
 def note_job(folder: Path, job: str) -> None:
-    with atomic_output(folder / ".slurm-job") as partial:
-        partial.write_text(job)
+    write_file(folder / ".slurm-job", job)
 
 
 def requeued_folder(root: Path, name: str, job: str | None) -> Path | None:

@@ -11,7 +11,7 @@ import lightning as L
 from lightning.pytorch.loggers import TensorBoardLogger, WandbLogger
 
 from lutbench.errors import LutbenchError
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 from lutbench.spec.sharing import without_paths
 from lutbench.training import LUTModule
 from lutbench.training.evaluation import Evaluation
@@ -32,8 +32,7 @@ def place_logger(logger: jsonargparse.Namespace, folder: Path, name: str, writes
             logger.dict_kwargs = {"mode": "offline", **logger.get("dict_kwargs", {})}
         if writes and not (arguments.id or arguments.version):
             if not (folder / ".wandb-id").is_file():
-                with atomic_output(folder / ".wandb-id") as partial:
-                    partial.write_text(secrets.token_hex(6))
+                write_file(folder / ".wandb-id", secrets.token_hex(6))
             arguments.id = (folder / ".wandb-id").read_text()
 
 

@@ -17,7 +17,7 @@ from torch import Tensor
 from lutbench import registry, spec
 from lutbench.denoisers import Denoiser
 from lutbench.errors import LutbenchError
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 from lutbench.generators import Generator
 from lutbench.interpolators import Interpolator
 from lutbench.models.network import LUTNetwork
@@ -91,9 +91,7 @@ class Checkpoint:
         config = {key: value for key, value in self.config.items() if key in ("name", "seed_everything", "model")}
         tensors = {_PREFIX + key: value.contiguous().clone() for key, value in self.weights.items()}
         stored = header(config, self.steps, self.training, self.seen) | {"checksum": _checksum(tensors)}
-        content = safetensors.torch.save(tensors, {"lutbench": json.dumps(without_paths(stored))})
-        with atomic_output(path) as partial:
-            partial.write_bytes(content)
+        write_file(path, safetensors.torch.save(tensors, {"lutbench": json.dumps(without_paths(stored))}))
 
 
 def header(

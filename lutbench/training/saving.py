@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from lightning.pytorch.plugins import TorchCheckpointIO
 
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 
 
 class WholeCheckpointIO(TorchCheckpointIO):
@@ -18,5 +18,4 @@ class WholeCheckpointIO(TorchCheckpointIO):
         # Writing a file itself, torch would hide a full disk behind an error of its own.
         content = io.BytesIO()
         torch.save(checkpoint, content)
-        with atomic_output(path) as partial:
-            partial.write_bytes(content.getbuffer())
+        write_file(path, content.getvalue())

@@ -8,7 +8,7 @@ from lutbench.experiments.leaderboard.page import as_html
 from lutbench.experiments.leaderboard.tables import build_tables, compare_rows
 from lutbench.experiments.leaderboard.text import as_csv, as_latex, as_markdown
 from lutbench.experiments.results import Result
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +30,9 @@ def write_leaderboard(
         "tex": as_latex(tables),
         "html": as_html(tables, pictures),
     }
+    if not texts["csv"].isascii():
+        texts["csv"] = "\ufeff" + texts["csv"]  # Without the byte-order mark, Excel misreads such names.
     for suffix, text in texts.items():
-        with atomic_output(folder / f"leaderboard.{suffix}") as partial:
-            # Without the byte-order mark, Excel misreads names that are not ASCII.
-            partial.write_text(text, "utf-8-sig" if suffix == "csv" and not text.isascii() else "utf-8", "replace")
+        write_file(folder / f"leaderboard.{suffix}", text)
     log.info("Wrote %s, and .md, .csv and .tex beside it", folder / "leaderboard.html")
     return texts["md"]

@@ -11,9 +11,11 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from lutbench.experiments.results import SUPERSEDED, read_result
 from lutbench.experiments.sweep.run import Run
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 
 log = logging.getLogger(__name__)
+
+_WHY_SUPERSEDED = "Tables leave this result out: its code, its data or its grid's pick has changed.\n"
 
 Launcher = Callable[[Sequence[Run]], Generator[Run, None, None]]
 """Carries runs out, and yields each as it ends."""
@@ -91,9 +93,6 @@ def _mark_superseded(run: Run, lost: bool) -> None:
             test = planned.get("/".join(result.parent.relative_to(folder).parts))
             outdated = test is not None and (not test.is_current(folder) or (lost and test is not run.trial))
             if outdated or not folder.name.endswith(contents):
-                with atomic_output(result.with_name(SUPERSEDED)) as partial:
-                    partial.write_text(
-                        "Tables leave this result out: its code, its data or its grid's pick has changed.\n"
-                    )
+                write_file(result.with_name(SUPERSEDED), _WHY_SUPERSEDED)
             elif test is not None:
                 result.with_name(SUPERSEDED).unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from lutbench.errors import LutbenchError
 from lutbench.experiments.results import SUPERSEDED, read_result
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 from lutbench.spec.yaml_files import yaml_text
 
 log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ class Run:
         config = dict(self.config)
         if self.trains and (self.folder / "last.ckpt").exists():
             config.pop("ckpt_path", None)  # That was only where the run began.
-        _write(self.folder / "request.yaml", yaml_text(config))
+        write_file(self.folder / "request.yaml", yaml_text(config))
 
     def execute(self) -> None:
         """Run in this process, which is given over to it: all its output goes to the log from here on."""
@@ -113,7 +113,7 @@ class Run:
             if self.trains and not self._is_trained(self.folder):
                 if not self._step("fit", self.folder / "request.yaml"):
                     return
-                _write(self.folder / _TRAINED, "")
+                write_file(self.folder / _TRAINED, "")
             for test in self.tests:
                 if not test.is_finished(self.folder) and not self._test(test):
                     return
@@ -131,9 +131,9 @@ class Run:
         if self.trains:
             best = self.folder / "best.ckpt"
             config["ckpt_path"] = str(best if best.exists() else self.folder / "last.ckpt")
-        _write(folder / TEST_CONFIG, yaml_text(config))
+        write_file(folder / TEST_CONFIG, yaml_text(config))
         if done := self._step("test", folder / TEST_CONFIG):
-            _write(folder / _TESTED, test.digest)
+            write_file(folder / _TESTED, test.digest)
         return done
 
     def _step(self, command: str, config: Path) -> bool:
@@ -167,7 +167,7 @@ class Run:
         left_out = shutil.ignore_patterns("result.json", _TRAINED, _TESTED, SUPERSEDED, ".*", "wandb")
         shutil.copytree(twin, self.folder, ignore=left_out, dirs_exist_ok=True)
         if self.trains:
-            _write(self.folder / _TRAINED, "")
+            write_file(self.folder / _TRAINED, "")
         for test in filter(None, [self.trial, *self.tests]):
             if test.is_current(twin):
                 self._take_result(test, twin)
@@ -176,9 +176,4 @@ class Run:
         result = read_result(test.result(source))
         renamed = result.model_copy(update={"name": self.name, "config": result.config | {"name": self.name}})
         renamed.save(test.result(self.folder))
-        _write(self.folder / test.place / _TESTED, test.digest)
-
-
-def _write(path: Path, text: str) -> None:
-    with atomic_output(path) as partial:
-        partial.write_text(text, "utf-8")
+        write_file(self.folder / test.place / _TESTED, test.digest)

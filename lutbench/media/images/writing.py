@@ -12,7 +12,7 @@ from PIL import Image
 from lutbench.colour import hdr
 from lutbench.colour.codes import to_dtype, to_unit
 from lutbench.errors import LutbenchError, unknown
-from lutbench.files import StrPath, atomic_output
+from lutbench.files import StrPath, write_file
 from lutbench.media.images.picture import WIDE_GAMUTS, Picture
 from lutbench.media.images.png import encode_png
 from lutbench.media.images.profiles import gamut_profile
@@ -56,8 +56,7 @@ def write_picture(path: StrPath, picture: Picture) -> None:
         content = _encode(picture, kind)
     except (OSError, ValueError, RuntimeError) as error:
         raise LutbenchError(f"{path}: cannot write the image: {error}") from error
-    with atomic_output(path) as partial:
-        partial.write_bytes(content)
+    write_file(path, content)
 
 
 def over_white(picture: Picture) -> Picture:
