@@ -1,4 +1,4 @@
-"""The `lutbench` command. Each subcommand is a module with `main(args)`, imported only when it runs."""
+"""The `lutbench` command. A subcommand's module, with its `main(args)`, is imported only when it runs."""
 
 import importlib
 import signal
@@ -49,6 +49,8 @@ def main(args: Sequence[str] | None = None) -> int:
 def _run(command: str, args: list[str]) -> int | None:
     if command not in COMMANDS:
         raise unknown("command", command, COMMANDS)
+    if command in ("fit", "validate", "test"):
+        return importlib.import_module("lutbench.cli.settings").run_command(command, args)
     return importlib.import_module(f"lutbench.cli.{command}").main(args)
 
 

@@ -1,4 +1,4 @@
-"""The arguments of `fit`, `validate` and `test`, which a sweep passes on: configs, a checkpoint and dotted flags."""
+"""`fit`, `validate` and `test`. A sweep takes their arguments too: configs, a checkpoint and dotted flags."""
 
 import argparse
 import re
@@ -39,7 +39,7 @@ def run_command(command: str, args: Sequence[str]) -> None:
     if options.print_config:
         print(yaml_text(commands.Experiment(request).resolved), end="")
     else:
-        commands.run(command, request)
+        commands.run(request)
 
 
 def parse_layers(args: Sequence[str]) -> tuple[Layers, list[str]]:

@@ -23,6 +23,7 @@ from lutbench.experiments.request import Request, stored_trainer
 from lutbench.experiments.runs import DEFAULT_ROOT, new_run_folder
 from lutbench.files import write_file
 from lutbench.ops.devices import device_kind, has_bfloat16
+from lutbench.registry import Plugin
 from lutbench.spec.configs import CONFIG_VERSION
 from lutbench.spec.merging import listed
 from lutbench.spec.yaml_files import plain_numbers, yaml_text
@@ -89,6 +90,9 @@ class Experiment:
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if self._trainer is not None:
             tracking.finish(self._trainer, failed=error is not None)
+
+    def plugins(self) -> list[Plugin]:
+        return [*spec.plugins_in(self.model), *spec.plugins_in(self.dataset)]
 
     def device(self) -> torch.device:
         """Asked only when a run starts: a cluster's login node plans for GPUs that it lacks."""

@@ -26,8 +26,8 @@ class AlreadyTrained(LutbenchError):
     """The checkpoint has had all the steps that were asked for."""
 
 
-def fit(experiment: Experiment) -> Path:
-    """Train, or resume, and return the run's folder."""
+def fit(experiment: Experiment) -> None:
+    """Train, or resume, and then test if that was asked for."""
     _check(experiment)
     settings, start = experiment.settings, experiment.request.checkpoint
     job = runs.slurm_job([experiment.resolved, start and start.path])
@@ -50,18 +50,17 @@ def fit(experiment: Experiment) -> Path:
                 runs.note_job(folder, job)
             folder = _train(experiment, folder, start)
         except AlreadyTrained:
-            if not (exists and _best_in(folder)):
+            if not (exists and _first_in(folder, "best.ckpt", "last.ckpt")):
                 raise
             # Stopped after its last step, a run still owes its test. And a requeued script must get past this line.
             untested = settings.test_after_fit and not (folder / "result.json").exists()
             if not (untested or runs.was_requeued()):
                 raise
-        if (best := _best_in(folder)) is not None:
+        if (best := _first_in(folder, "best.ckpt", "last.ckpt")) is not None:
             if experiment.writes:
                 print(f"Checkpoint: {best}")
             if settings.test_after_fit:
                 score(experiment, "test", folder, read_checkpoint(best))
-    return folder
 
 
 def _check(experiment: Experiment) -> None:
@@ -85,7 +84,7 @@ def _own_folder(start: Checkpoint | None, root: str | Path | None) -> Path | Non
 
 def _resume_point(experiment: Experiment, folder: Path, start: Checkpoint | None, requeued: bool) -> Checkpoint | None:
     """What to go on from in a folder that exists, once it is known to hold this run and no other."""
-    newest = next((path for name in ("last.ckpt", "best.ckpt") if (path := folder / name).is_file()), None)
+    newest = _first_in(folder, "last.ckpt", "best.ckpt")
     if newest is None:
         if (folder / "result.json").exists():
             raise LutbenchError(f"{folder} holds another run's result: choose another run_dir")
@@ -156,8 +155,8 @@ def _train(experiment: Experiment, folder: Path, start: Checkpoint | None) -> Pa
     return keeper.folder
 
 
-def _best_in(folder: Path) -> Path | None:
-    return next((path for name in ("best.ckpt", "last.ckpt") if (path := folder / name).is_file()), None)
+def _first_in(folder: Path, *names: str) -> Path | None:
+    return next((path for name in names if (path := folder / name).is_file()), None)
 
 
 def _already_trained(checkpoint: Checkpoint) -> AlreadyTrained:

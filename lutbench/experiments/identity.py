@@ -12,10 +12,9 @@ _TRAINER_PLUMBING = ("default_root_dir", "logger", "log_every_n_steps", "enable_
 
 def what_is_trained(config: dict[str, Any]) -> dict[str, Any]:
     """A resolved config without its name, its seed, its folders and its logging."""
-    data = _without(config.get("data"), ())
     return {
         "model": config.get("model"),
-        "data": data | {"init_args": _without(data.get("init_args"), _DATA_PLUMBING)},
+        "data": data_settings(config.get("data")),
         "trainer": _without(config.get("trainer"), _TRAINER_PLUMBING),
     }
 

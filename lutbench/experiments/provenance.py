@@ -1,4 +1,4 @@
-"""Where a result came from: the code, the command and the hardware, with none of the user's folders."""
+"""Where a result came from: the code, the command and the hardware."""
 
 import json
 import os
@@ -10,13 +10,11 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from lutbench.spec.sharing import without_paths
-
 
 def command_line() -> str:
     program = Path(sys.argv[0])
     is_lutbench = "lutbench" in (program.stem, program.parent.name)
-    return shlex.join([*(["lutbench"] if is_lutbench else ["python", program.name]), *without_paths(sys.argv[1:])])
+    return shlex.join([*(["lutbench"] if is_lutbench else ["python", program.name]), *sys.argv[1:]])
 
 
 def commit() -> str | None:

@@ -7,7 +7,6 @@ from typing import Any
 
 import lightning as L
 
-from lutbench import spec
 from lutbench.data import Split
 from lutbench.errors import LutbenchError
 from lutbench.experiments import lineage
@@ -23,8 +22,8 @@ from lutbench.training.outputs import Outputs
 log = logging.getLogger(__name__)
 
 
-def score(experiment: Experiment, command: str, folder: Path | None, checkpoint: Checkpoint | None) -> Path:
-    """Run `validate` or `test` on a checkpoint's weights, and return the run's folder."""
+def score(experiment: Experiment, command: str, folder: Path | None, checkpoint: Checkpoint | None) -> None:
+    """Run `validate` or `test` on a checkpoint's weights, in `folder` or else in a new one."""
     model = experiment.model
     if checkpoint is None and model.trainable:
         raise LutbenchError(f"this model has weights to learn: {command} needs a --ckpt_path")
@@ -37,7 +36,6 @@ def score(experiment: Experiment, command: str, folder: Path | None, checkpoint:
     folder = folder or experiment.open_folder()
     trainer = experiment.new_trainer(command, folder, [_Report(experiment, split, folder, checkpoint)])
     getattr(trainer, command)(model, datamodule=experiment.data, verbose=False)
-    return folder
 
 
 class _Report(L.Callback):
@@ -88,7 +86,7 @@ class _Report(L.Callback):
     def _write_result(self, trainer: L.Trainer, pictures: list[Path]) -> None:
         model, dataset, config = self.experiment.model, self.experiment.dataset, self.experiment.resolved
         outcomes, device = self.evaluation.outcomes.values(), trainer.strategy.root_device
-        entries = [entry_of(type(plugin)) for top in (model, dataset) for plugin in spec.plugins_in(top)]
+        entries = [entry_of(type(plugin)) for plugin in self.experiment.plugins()]
         of_the_model: dict[str, Any] = {}
         if not isinstance(model, Outputs):
             of_the_model = {

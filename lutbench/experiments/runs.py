@@ -3,8 +3,7 @@
 import hashlib
 import itertools
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from lutbench.errors import LutbenchError
@@ -19,12 +18,9 @@ def new_run_folder(root: Path, name: str, command: str) -> Path:
     parent = root / folder_name(name)
     parent.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
-        folder = parent / f"{command}-{number}"
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            continue
-        break
+        with suppress(FileExistsError):
+            (folder := parent / f"{command}-{number}").mkdir()
+            break
     return folder
 
 
@@ -33,21 +29,14 @@ def is_newest_state(checkpoint: Path) -> bool:
     return checkpoint.name == "last.ckpt" and checkpoint.with_name("config.yaml").is_file()
 
 
-@contextmanager
-def only_fit_in(folder: Path, writes: bool) -> Iterator[None]:
+def only_fit_in(folder: Path, writes: bool) -> AbstractContextManager[object]:
     """Keep a second `fit` out of the folder. Of a run's processes, only the one that `writes` takes the lock."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(folder / ".fit.lock")
     try:
-        if writes:
-            lock.acquire(timeout=0)
+        return FileLock(folder / ".fit.lock").acquire(timeout=0) if writes else nullcontext()
     except Timeout:
         raise LutbenchError(f"another fit is running in {folder}: wait for it, or choose another run_dir") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def slurm_job(run: object) -> str | None:

@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from lutbench.errors import LutbenchError, exit_status
-from lutbench.experiments.provenance import without_paths
 from lutbench.experiments.results import read_result, read_results, write_result
 from lutbench.metrics import PSNR, Flicker, Scorer, Window
+from lutbench.spec.sharing import without_paths
 from tests.full_disk import assert_survives_full_disks
 
 

@@ -99,7 +99,7 @@ def scores(table: Table, column: Column, spreads: bool = True) -> list[Entry]:
             entries.append(Entry("-" if cell is None else "n/a"))
             continue
         spread = f" ± {cell.spread:.{decimals}f}" if spreads and cell.spread is not None else ""
-        competes = len(ranked) > 1 and any(row is other for other, _ in ranked)
+        competes = len(ranked) > 1 and row in dict(ranked)
         place = places.index(round(cell.mean, decimals)) + 1 if competes else None
         entries.append(Entry(cell.printed or f"{cell.mean:.{decimals}f}{spread}", cell.mean, place == 1, place == 2))
     return entries

@@ -47,7 +47,7 @@ class Cell(NamedTuple):
     printed: str = ""
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
     name: str
     kind: Literal["run", "unchanged", "published"]
@@ -174,7 +174,7 @@ def _table(dataset: str, protocol: str, fingerprint: str, results: dict[Path, Re
     table = Table(dataset, protocol, fingerprint, columns, rows, len(clips), sum(clip.frames for clip in clips))
     if columns:
         best_first = [row for row, _ in table.ranked(columns[0])]
-        rows = best_first + [row for row in rows if not any(row is other for other in best_first)]
+        rows = best_first + [row for row in rows if row not in best_first]
     # The same pixels under the same definition score the same, whichever run measured them.
     unchanged = {
         column: Cell(value)

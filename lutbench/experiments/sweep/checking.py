@@ -5,10 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from lutbench import spec
 from lutbench.data.fingerprints import data_fingerprint, digest, files_fingerprint
 from lutbench.errors import LutbenchError
-from lutbench.experiments.commands import check
 from lutbench.experiments.experiment import Experiment
 from lutbench.experiments.identity import folder_name, what_is_trained
 from lutbench.experiments.request import Layers, make_request
@@ -23,27 +21,26 @@ def check_setting(sweep: Sweep, setting: Setting, layers: Layers, trust: list[st
     """The setting as a run with no seed yet. Its folder is named by its config, then by its code and data."""
     named = {"name": setting.name, "test_after_fit": False}
     request = make_request("test" if setting.test_only else "fit", [setting.config, *layers, named], trust)
-    experiment = check(request)
-    model, dataset = experiment.model, experiment.dataset
+    experiment = Experiment(request)
+    model, dataset, config = experiment.model, experiment.dataset, experiment.resolved
     if setting.test_only and model.trainable and request.checkpoint is None:
         raise LutbenchError("it is listed under test_only, so it needs a ckpt_path")
     trains = model.trainable and not setting.test_only
-    config = {key: value for key, value in experiment.resolved.items() if key != "version"}
     root = Path(config["trainer"].get("default_root_dir") or DEFAULT_ROOT).expanduser()
 
     training = copy.deepcopy(config)
     training["model"]["init_args"].pop("test_metrics", None)
-    training["data"]["init_args"].pop("test_on", None)
     start = request.checkpoint and files_fingerprint([request.checkpoint.path])
     only_tested = set(map(id, model.testing.scorer.metrics)) - set(map(id, model.validation.scorer.metrics))
-    plugins = [plugin for top in (model, dataset) for plugin in spec.plugins_in(top) if id(plugin) not in only_tested]
+    plugins = [plugin for plugin in experiment.plugins() if id(plugin) not in only_tested]
     contents = contents_digest(plugins, root.resolve()), trains and data_fingerprint(dataset, ("train", "validation"))
     identity = f"{digest([_config_digest(training), trains, start])[:8]}-{digest(contents)[:8]}"
 
     def test(place: str, overlay: Layers, fault: str = "") -> Test:
         try:
             changed = load_config([*overlay, named], sweep.beside, config)
-            return _test(place, check(make_request("test", [changed])) if overlay else experiment, root)
+            del changed["version"]  # Only a file has one.
+            return _test(place, Experiment(make_request("test", [changed])) if overlay else experiment, root)
         except LutbenchError as error:
             raise LutbenchError(f"{fault}{error}") from error
 
@@ -61,18 +58,16 @@ def check_setting(sweep: Sweep, setting: Setting, layers: Layers, trust: list[st
         }
         trial = test("validation", [quick], "a grid picks its best on validation data, unless test_all is true: ")
     if request.checkpoint:
-        config["ckpt_path"] = str(request.checkpoint.path)
+        config = config | {"ckpt_path": str(request.checkpoint.path)}
     folder = root / folder_name(sweep.name) / folder_name(setting.name) / identity
     return Run(config, trains, folder, tests, setting.variant, trial)
 
 
 def _test(place: str, experiment: Experiment, root: Path) -> Test:
-    config = {key: value for key, value in experiment.resolved.items() if key != "version"}
-    dataset = experiment.dataset
+    config, dataset = experiment.resolved, experiment.dataset
     if not dataset.clips(dataset.test_on):
         raise LutbenchError(f"{dataset.name} has no {dataset.test_on} clips")
-    plugins = [plugin for top in (experiment.model, dataset) for plugin in spec.plugins_in(top)]
-    contents = contents_digest(plugins, root.resolve()), data_fingerprint(dataset, [dataset.test_on])
+    contents = contents_digest(experiment.plugins(), root.resolve()), data_fingerprint(dataset, [dataset.test_on])
     return Test(config, place, digest([_config_digest(config), contents]))
 
 

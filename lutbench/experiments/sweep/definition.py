@@ -11,6 +11,7 @@ from typing import Any
 
 from lutbench.errors import LutbenchError, unknown
 from lutbench.experiments.identity import folder_name
+from lutbench.experiments.request import Layers
 from lutbench.spec.configs import find_config, load_config
 from lutbench.spec.yaml_files import is_true, plain_numbers, read_yaml
 
@@ -18,10 +19,6 @@ SWEEP_VERSION = 1
 MOST_RUNS = 10_000
 
 KEYS = ("version", "base", "variants", "grid", "seeds", "test_only", "test_all", "tests", "baseline", "slurm")
-# One run, one device: left alone, Lightning would spread every run over all GPUs.
-_UNDER_EVERY_RUN = {"trainer": {"devices": 1}}
-
-Layers = list[str | dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -58,9 +55,7 @@ def read_sweep(source: str, *, base: Sequence[str] = (), only: Sequence[str] = (
             raise LutbenchError(f"it has sweep version {version!r}; this lutbench reads {SWEEP_VERSION}")
         for key in content.keys() - KEYS:
             raise unknown("sweep setting", key, KEYS)
-        under = load_config([_UNDER_EVERY_RUN, *base])
-        if not base:
-            under = load_config(_layers(content.get("base"), "base"), path.parent, under)
+        under = load_config(base) if base else load_config(_layers(content.get("base"), "base"), path.parent)
         chosen_seeds = _seeds(list(seeds) or content.get("seeds", [0]))
         settings = list(_settings(content, under, path.parent, only, len(chosen_seeds)))
         picks = len(settings) > len({setting.variant for setting in settings}) and not is_true(content.get("test_all"))

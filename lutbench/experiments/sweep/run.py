@@ -74,7 +74,7 @@ class Run:
 
     @property
     def on_one_device(self) -> bool:
-        return self.config["trainer"].get("devices") in (1, "1")
+        return self.config["trainer"].get("devices", 1) in (1, "1")
 
     def before_the_pick(self) -> "Run":
         """The run as far as it goes until its grid has picked a point."""

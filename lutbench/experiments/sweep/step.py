@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lutbench.errors import exit_status
 from lutbench.experiments import commands
+from lutbench.experiments.fitting import AlreadyTrained
 from lutbench.experiments.request import make_request
 
 
@@ -14,8 +15,8 @@ def carry_out(command: str, config: Path) -> int:
 
     def run() -> None:
         # The run may have been stopped between its last checkpoint and the note that it had been trained.
-        with suppress(commands.AlreadyTrained):
-            commands.run(command, make_request(command, [str(config), {"run_dir": str(config.parent)}]))
+        with suppress(AlreadyTrained):
+            commands.run(make_request(command, [str(config), {"run_dir": str(config.parent)}]))
 
     return exit_status(run)
 
