@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lutbench.cli.options import add_device
 from lutbench.cli.parsing import Parser
 from lutbench.errors import LutbenchError
 from lutbench.files import atomic_output, write_file
@@ -36,7 +37,7 @@ def main(args: list[str]) -> None:
     parser.add_argument("--json", action="store_true", help="print one object, metric name to number or null")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write each clip's scores")
     parser.add_argument("--overwrite", action="store_true", help="replace the CSV or NIQE file if it exists")
-    parser.add_argument("--device", help="a torch device (default: cuda if there is one, else cpu)")
+    add_device(parser)
     niqe = parser.add_mutually_exclusive_group()
     niqe.add_argument("--fit_niqe", type=Path, metavar="FILE", help="fit a NIQE model to the images; no scores")
     niqe.add_argument("--niqe_model", type=Path, metavar="FILE", help="the model that niqe_fitted uses")
@@ -78,7 +79,7 @@ def _score(options: argparse.Namespace) -> None:
     for metric in scorer.metrics:
         _check_needs(metric.key, metric.needs, options)
 
-    device = pick_device(options.device or "auto")
+    device = pick_device(options.device)
     style = options.style and as_tensor(read_visible(options.style)).to(device)
     with tqdm(desc="Scoring", unit="frame", delay=1, leave=False, disable=None) as bar:
         scores = []

@@ -20,15 +20,22 @@ def subfolder(folder: Path, *names: str) -> Path | None:
     return next((present[name.lower()] for name in names if name.lower() in present), None)
 
 
+def required_subfolder(folder: Path, *names: str) -> Path:
+    if (found := subfolder(folder, *names)) is None:
+        raise LutbenchError(f"{folder} has no folder named {' or '.join(names)}")
+    return found
+
+
+def sequences_in(folder: Path) -> list[Path]:
+    """The subfolders in natural order, less those that systems and archivers add."""
+    inner = (path for path in existing_folder(folder).iterdir() if path.is_dir())
+    return sorted((path for path in inner if not path.name.startswith((".", "@", "__"))), key=natural_key)
+
+
 def clips_in(folder: Path) -> dict[str, Path]:
     """A folder's images, videos and subfolders of frames, by name without the suffix, in natural order."""
     found: dict[str, Path] = {}
-    sequences = [
-        path
-        for path in existing_folder(folder).iterdir()
-        if path.is_dir() and not path.name.startswith((".", "@", "__"))
-    ]
-    for path in sorted([*list_media(folder), *sequences], key=natural_key):
+    for path in sorted([*sequences_in(folder), *list_media(folder)], key=natural_key):
         name = path.name if path.is_dir() else path.stem
         if found.setdefault(name, path) != path:
             raise LutbenchError(f"{found[name]} and {path.name} have the same name: keep one")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lutbench.data.base import Clip, Dataset, Split
-from lutbench.data.folders import clips_in, subfolder, validation_names
+from lutbench.data.folders import clips_in, required_subfolder, subfolder, validation_names
 from lutbench.errors import LutbenchError
 from lutbench.media import open_frames
 
@@ -42,11 +42,13 @@ class Paired(Dataset):
     def clips(self, split: Split) -> list[Clip]:
         validation = subfolder(self.root, "val", "validation")
         if split == "test":
-            pairs = self._pairs(self._part(TEST_FOLDERS))
+            pairs = self._pairs(required_subfolder(self.root, *TEST_FOLDERS))
         elif split == "validation" and validation:
             pairs = self._pairs(validation)
         else:
-            train = self.root if subfolder(self.root, *SOURCE_FOLDERS) else self._part(TRAIN_FOLDERS)
+            train = (
+                self.root if subfolder(self.root, *SOURCE_FOLDERS) else required_subfolder(self.root, *TRAIN_FOLDERS)
+            )
             pairs = self._pairs(train)
             if not validation:
                 held = validation_names(pairs, [self.root, train], self.validation_share, self.split_seed)
@@ -58,15 +60,8 @@ class Paired(Dataset):
         """What an input's name has in common with its target's."""
         return name
 
-    def _part(self, names: tuple[str, ...], folder: Path | None = None) -> Path:
-        folder = folder or self.root
-        part = subfolder(folder, *names)
-        if part is None:
-            raise LutbenchError(f"{folder} has no folder named {' or '.join(names)}")
-        return part
-
     def _pairs(self, part: Path) -> dict[str, tuple[Path, Path]]:
-        folders = self._part(SOURCE_FOLDERS, part), self._part(TARGET_FOLDERS, part)
+        folders = required_subfolder(part, *SOURCE_FOLDERS), required_subfolder(part, *TARGET_FOLDERS)
         sources, targets = ({self.pair_key(name): path for name, path in clips_in(side).items()} for side in folders)
         for ours, theirs, other in ((sources, targets, folders[1]), (targets, sources, folders[0])):
             if lonely := [path for key, path in ours.items() if key not in theirs]:

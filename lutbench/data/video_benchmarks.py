@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lutbench.data.base import Clip, Dataset, Split
-from lutbench.data.folders import existing_folder, subfolder, validation_names
+from lutbench.data.folders import existing_folder, required_subfolder, sequences_in, subfolder, validation_names
 from lutbench.data.sequences import SequenceFrames, frame_paths
 from lutbench.errors import LutbenchError, unknown
-from lutbench.media import natural_key
 
 log = logging.getLogger(__name__)
 
@@ -133,8 +132,7 @@ class SDSD(_PairedSequences):
                 if "_static" in self.root.resolve().name or subfolder(self.root, f"{part}_static_np"):
                     raise LutbenchError(f"{self.root} is the static SDSD of image papers, which has other test scenes")
                 raise LutbenchError(f"{self.root} has no folder named {part}_np; for one half of SDSD, set data.subset")
-            found = _pair_folders(_part(folder, "input", "LQ"), _part(folder, "GT"))
-            pairs |= {f"{part}-{name}": pair for name, pair in found.items()}
+            pairs |= {f"{part}-{name}": pair for name, pair in _pair_folders(folder).items()}
         return pairs
 
 
@@ -147,7 +145,7 @@ class SMID(_PairedSequences):
         return [number.zfill(4) for number in SMID_TEST.split()]
 
     def find_pairs(self) -> Pairs:
-        return _pair_folders(_part(self.root, "SMID_LQ_np"), _part(self.root, "SMID_Long_np"))
+        return _pair_folders(self.root, ("SMID_LQ_np",), "SMID_Long_np")
 
     def references(self, folder: Path, frames: int) -> list[Path]:
         usable = [path for path in frame_paths(folder) if ".ARW" not in path.name and "half" not in path.name]
@@ -168,7 +166,7 @@ class DID(_PairedSequences):
         return [f"video{number}" for number in DID_TEST.split()]
 
     def find_pairs(self) -> Pairs:
-        return _pair_folders(_part(self.root, "input", "LQ"), _part(self.root, "GT"))
+        return _pair_folders(self.root)
 
 
 class DSEC(Dataset):
@@ -216,17 +214,10 @@ class DSEC(Dataset):
         ]
 
 
-def _part(folder: Path, *names: str) -> Path:
-    part = subfolder(folder, *names)
-    if part is None:
-        raise LutbenchError(f"{folder} has no folder named {' or '.join(names)}")
-    return part
-
-
-def _pair_folders(inputs: Path, references: Path) -> Pairs:
-    sequences = (path for path in inputs.iterdir() if path.is_dir() and not path.name.startswith((".", "@", "__")))
-    pairs = {path.name: (path, references / path.name) for path in sorted(sequences, key=natural_key)}
+def _pair_folders(root: Path, inputs: tuple[str, ...] = ("input", "LQ"), references: str = "GT") -> Pairs:
+    sources, targets = required_subfolder(root, *inputs), required_subfolder(root, references)
+    pairs = {path.name: (path, targets / path.name) for path in sequences_in(sources)}
     for source, reference in pairs.values():
         if not reference.is_dir():
-            raise LutbenchError(f"{source} has no partner in {references}")
+            raise LutbenchError(f"{source} has no partner in {targets}")
     return pairs

@@ -1,5 +1,6 @@
 """Apply LUTs to a video, a photo or a folder."""
 
+import functools
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -46,7 +47,5 @@ def gather(luts: Luts) -> tuple[LUT, list[StrPath]]:
     parts = list(luts) if isinstance(luts, Sequence) and not isinstance(luts, str) else [luts]
     if not parts or not all(isinstance(part, LUT | str | os.PathLike) for part in parts):
         raise LutbenchError('give lut= a LUT, a file or a list of them, as in lut="film.cube"')
-    whole, *more = (part if isinstance(part, LUT) else read_lut(part) for part in parts)
-    for other in more:
-        whole = whole.then(other)
+    whole = functools.reduce(LUT.then, (part if isinstance(part, LUT) else read_lut(part) for part in parts))
     return whole, [part for part in parts if not isinstance(part, LUT)]

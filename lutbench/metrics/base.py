@@ -127,6 +127,7 @@ class Metric(torchmetrics.Metric, Plugin):
     total: float = 0
     count: int = 0
     _reason: str | None = None
+    _why_empty = "no frame could be measured"
 
     def __init__(self) -> None:
         super().__init__()
@@ -153,7 +154,7 @@ class Metric(torchmetrics.Metric, Plugin):
     def finish(self) -> float:
         """The score of the clip that has been measured."""
         if self.count == 0:
-            raise NotAvailable("no frame could be measured")
+            raise NotAvailable(self._why_empty)
         return self.total / self.count
 
     def details(self) -> dict[str, float]:

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import torch
 from torch import Tensor
 
-from lutbench.metrics.base import Metric, NotAvailable, Window
+from lutbench.metrics.base import Metric, Window
 from lutbench.metrics.luma import bt709_luma
 
 
@@ -16,6 +16,7 @@ class _StepMetric(Metric):
     needs = ("reference",)
     pooling = "clips"
     definition = "BT.709 luma, 0 to 255"
+    _why_empty = "needs at least 2 frames"
     _last: Tensor | None = None
 
     @abstractmethod
@@ -27,11 +28,6 @@ class _StepMetric(Metric):
         ours, theirs = self.change(window.pixels(lumas.diff(dim=1, prepend=self._last))).double()
         self._last = lumas[:, -1:].clone()
         return (ours - theirs).square()
-
-    def finish(self) -> float:
-        if self.count == 0:
-            raise NotAvailable("needs at least 2 frames")
-        return self.total / self.count
 
     def reset(self) -> None:
         super().reset()

@@ -1,8 +1,9 @@
 """Match output files with their references and sources, and stream them to a scorer."""
 
+import itertools
 import logging
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +13,12 @@ from torch import Tensor
 
 from lutbench.errors import LutbenchError
 from lutbench.media import Frames, is_image, is_video, list_media, natural_key, open_frames
+from lutbench.media.background import ahead
 from lutbench.media.images.folder import ImageFrames
 from lutbench.media.images.reading import read_picture
 from lutbench.media.images.transparency import filled, hidden_pixels
 from lutbench.metrics.base import Window
+from lutbench.ops.pictures import to_tensor
 
 log = logging.getLogger(__name__)
 
@@ -41,21 +44,13 @@ class ClipFiles:
         for role, clip in clips.items():
             if len(clip) != count:
                 raise LutbenchError(f"{self.name}: the output has {count} frames, the {role} {len(clip)}")
-        streams = {role: _with_transparency(clip) for role, clip in clips.items()}
-        with ThreadPoolExecutor(len(streams)) as pool:
-
-            def start() -> dict:
-                return {role: pool.submit(next, stream, None) for role, stream in streams.items()}
-
-            pending = start()
-            while True:
-                frames: dict = {role: future.result() for role, future in pending.items()}
+        with ExitStack() as stack:
+            streams = [stack.enter_context(ahead(_with_transparency(clip))) for clip in clips.values()]
+            for step in itertools.zip_longest(*streams):
+                frames = dict(zip(clips, step, strict=True))
                 if ended := [role for role, frame in frames.items() if frame is None]:
-                    break
-                pending = start()
+                    raise LutbenchError(f"{self.name}: the {ended[0]} ends before the others")
                 yield _window(frames, device, style, crop=count == 1)
-        if len(ended) < len(streams):
-            raise LutbenchError(f"{self.name}: the {ended[0]} ends before the others")
 
 
 def _with_transparency(clip: Frames) -> Iterator[_Frame]:
@@ -93,8 +88,7 @@ def _window(frames: dict[str, _Frame], device: torch.device, style: Tensor | Non
 
 def as_tensor(frame: np.ndarray) -> Tensor:
     """`(H, W, 3)` uint8 or uint16 to `(3, H, W)` floats in [0, 1]."""
-    planes = np.ascontiguousarray(frame.transpose(2, 0, 1))
-    return torch.from_numpy(np.divide(planes, np.iinfo(frame.dtype).max, dtype=np.float32))
+    return to_tensor(frame[None])[:, 0]
 
 
 def match_clips(output: Path, others: dict[str, Path], *, frames: bool = False) -> list[ClipFiles]:

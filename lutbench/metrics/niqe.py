@@ -119,6 +119,7 @@ class BlindMetric(Metric):
     higher_is_better = False
     luma: Luma = "grey"
     flat_frames = 0
+    _why_empty = "the picture is flat"
 
     @abstractmethod
     def score_levels(self, levels: np.ndarray, visible: np.ndarray | None) -> float:
@@ -130,11 +131,6 @@ class BlindMetric(Metric):
         scores = torch.tensor([self.score_levels(levels, visible) for levels in frames], dtype=torch.float64)
         self.flat_frames += int(scores.isnan().sum())
         return scores[~scores.isnan()]
-
-    def finish(self) -> float:
-        if self.count == 0:
-            raise NotAvailable("the picture is flat")
-        return self.total / self.count
 
     def details(self) -> dict[str, float]:
         return {"flat_frames": self.flat_frames} if self.flat_frames else {}

@@ -1,6 +1,5 @@
 """From the name in a spec to a class and its arguments, and back."""
 
-import functools
 import hashlib
 import importlib
 import importlib.util
@@ -67,11 +66,6 @@ def name_of(cls: type[Plugin]) -> str:
 
 def parameters(cls: type) -> dict[str, inspect.Parameter]:
     """The constructor's arguments with evaluated annotations; `**kwargs` stands for its parent's."""
-    return _parameters(cls)
-
-
-@functools.cache
-def _parameters(cls: type) -> dict[str, inspect.Parameter]:
     found: dict[str, inspect.Parameter] = {}
     for owner in cls.__mro__:
         if not issubclass(owner, Plugin) or "__init__" not in vars(owner):

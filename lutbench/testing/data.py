@@ -97,14 +97,12 @@ def check_metric(metric: "Metric", frames: int = 3, size: tuple[int, int] = (45,
             _score(module, output * 0, reference * 0, frames)
         with trying("on the first clip again, one frame at a time"):
             again = _score(module, output, reference, 1)
-            same = None not in (again.value, score.value) and math.isclose(
-                again.value or 0, score.value or 0, rel_tol=1e-3, abs_tol=1e-6
-            )
+            same = _agree(again.value, score.value)
             require(same, f"it gives {again.value} after {score.value}: does reset clear all of its state?")
         with trying("as a torchmetrics metric, on a batch of two clips"):
             ours, theirs = (torch.stack([clip.transpose(0, 1)] * 2) for clip in (output, reference))
             pooled = float(module(ours, theirs, theirs / 2, theirs[:, :, 0].flip(1)))
-            require(math.isclose(pooled, score.value or 0, rel_tol=1e-3, abs_tol=1e-6), f"it gives {pooled}")
+            require(_agree(pooled, score.value), f"it gives {pooled}")
         if metric.takes_bytes:
             with trying("with takes_bytes"):
                 _check_bytes(module, output, reference, score.value or 0)
@@ -124,8 +122,11 @@ def _check_bytes(metric: "Metric", output: Tensor, reference: Tensor, value: flo
         widened = _score(wide, output, reference, len(output)).value
     except Exception:  # A library that takes only uint8 does its own widening.
         return
-    same = widened is not None and math.isclose(widened, value, rel_tol=1e-3, abs_tol=1e-6)
-    require(same, f"it gives {value} on uint8 and {widened} on int32: does a difference wrap around?")
+    require(_agree(widened, value), f"it gives {value} on uint8 and {widened} on int32: does a difference wrap around?")
+
+
+def _agree(one: float | None, other: float | None) -> bool:
+    return one is not None and other is not None and math.isclose(one, other, rel_tol=1e-3, abs_tol=1e-6)
 
 
 def _score(metric: "Metric", output: Tensor, reference: Tensor, window: int) -> "Score":

@@ -107,7 +107,7 @@ def check_model(model: "LUTModule") -> None:
                 require(module.losses, "it has no loss")
                 record = module.train().record(Batch(sample.source, sample.target, sample.style))
                 require_shape("the output", record.output, sample.source.shape)
-                total, _ = weigh(dict(module.losses.items()), record)  # type: ignore[arg-type]
+                total, _ = weigh(module.terms, record)
                 require(total.isfinite(), "the loss is not finite")
                 check_gradients(module, [total])
 

@@ -53,10 +53,8 @@ class DataModule(L.LightningDataModule):
         examples = self.examples(generator.thumbnail)
         workers = self.dataset.workers
         if workers is None:
-            in_memory = all(
-                isinstance(clip.target or clip.source, ArrayFrames) and isinstance(clip.source, ArrayFrames)
-                for clip in examples.clips
-            )
+            sides = (frames for clip in examples.clips for frames in (clip.source, clip.target))
+            in_memory = all(isinstance(frames, ArrayFrames | None) for frames in sides)
             on_cpu = self.trainer.strategy.root_device.type == "cpu"
             workers = (
                 0 if in_memory and on_cpu else min(8, max(1, (os.cpu_count() or 1) // self.trainer.num_devices - 1))

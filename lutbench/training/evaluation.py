@@ -1,6 +1,5 @@
 """Score a model's output on whole clips, beside the unchanged input."""
 
-import hashlib
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,6 +10,7 @@ import numpy as np
 import torch
 
 from lutbench.data import Clip
+from lutbench.data.fingerprints import digest
 from lutbench.metrics import ClipScores, Metric, Scorer, Window, summarise
 from lutbench.ops.pictures import to_tensor
 from lutbench.training.pictures import side_by_side, write_output
@@ -86,8 +86,7 @@ class Evaluation:
 
     def fingerprint(self) -> str:
         """The same for the same pixels, whatever their files are called."""
-        checksums = sorted(outcome.checksum for outcome in self.outcomes.values())
-        return hashlib.sha256(repr(checksums).encode()).hexdigest()[:16]
+        return digest(sorted(outcome.checksum for outcome in self.outcomes.values()))
 
 
 def _windows(clip: Clip, outputs: Iterable[np.ndarray], device: torch.device) -> Iterator[Window]:

@@ -44,15 +44,14 @@ class Panel(NamedTuple):
 def sheet(
     rows: Sequence[Sequence[tuple[str, np.ndarray]]],
     zooms: Sequence[Sequence[Box]] = (),
-    width: int | None = None,
     for_print: bool = False,
 ) -> np.ndarray:
     """Rows of (caption, (H, W, 3) picture) as one (H, W, 3) uint8 picture on white.
 
-    `zooms[i]` are outlined on each picture of row i, and enlarged below it. A picture wider than `width` is shrunk.
+    `zooms[i]` are outlined on each picture of row i, and enlarged below it.
     """
     panels = [
-        [panel(caption, check_rgb(rgb, caption), zooms[at] if at < len(zooms) else (), width) for caption, rgb in row]
+        [panel(caption, check_rgb(rgb, caption), zooms[at] if at < len(zooms) else ()) for caption, rgb in row]
         for at, row in enumerate(rows)
     ]
     return draw(panels, for_print)
