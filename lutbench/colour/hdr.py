@@ -1,6 +1,7 @@
 """HDR signals (ITU-R BT.2100) and their mapping to SDR."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 # Transfer characteristics and colour primaries, numbered as in ITU-T H.273.
 SRGB, PQ, HLG = 13, 16, 18
@@ -22,10 +23,14 @@ _KNEE = 0.25  # BT.2390's later knee flattens the skies and walls of brightly ex
 _BEND = 1 / (1 - _KNEE) - 1 / (PEAK_NITS / WHITE_NITS - _KNEE)
 
 
+def xyz_of(chromaticities: ArrayLike) -> np.ndarray:
+    """The 3x3 matrix from linear RGB to CIE XYZ, given x and y of white, red, green and blue."""
+    xyz = np.array([(x, y, 1 - x - y) for x, y in np.reshape(chromaticities, (4, 2))]).T
+    return xyz[:, 1:] * np.linalg.solve(xyz[:, 1:], xyz[:, 0] / xyz[1, 0])
+
+
 def rgb_to_xyz(primaries: int) -> np.ndarray:
-    """The 3x3 matrix from linear RGB with a D65 white to CIE XYZ."""
-    xyz = np.array([(x, y, 1 - x - y) for x, y in [*_CHROMATICITIES[primaries], _D65]]).T
-    return xyz[:, :3] * np.linalg.solve(xyz[:, :3], xyz[:, 3] / xyz[1, 3])
+    return xyz_of([_D65, *_CHROMATICITIES[primaries]])
 
 
 def to_bt709(linear: np.ndarray, primaries: int) -> np.ndarray:

@@ -1,9 +1,8 @@
 """What identifies a run: which parts of its config matter, and its folder's name."""
 
 import re
+from pathlib import Path
 from typing import Any
-
-from lutbench.spec.sharing import without_paths
 
 # These change where and how fast a run goes, and never what it learns or scores.
 _DATA_PLUMBING = ("root", "workers", "cache_gb", "verify")
@@ -22,8 +21,16 @@ def what_is_trained(config: dict[str, Any]) -> dict[str, Any]:
 def data_settings(data: Any) -> Any:
     """A resolved dataset, with those inside it, without its folders and all else that training does not feel."""
     if not isinstance(data, dict):
-        return without_paths(data)
+        return data
     return {key: data_settings(value) for key, value in _without(data, (*_DATA_PLUMBING, "test_on")).items()}
+
+
+def data_places(node: Any) -> list[Any]:
+    """Each dataset's class and folder."""
+    if not isinstance(node, dict):
+        return []
+    own = [node.get("class_path"), node.get("root") and Path(node["root"]).resolve()]
+    return [*filter(None, own), *(place for child in node.values() for place in data_places(child))]
 
 
 def folder_name(name: str) -> str:

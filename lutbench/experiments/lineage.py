@@ -1,15 +1,15 @@
 """What a model's weights were trained on, and whether a test clip was among it."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from lutbench import spec
 from lutbench.data import Dataset, Split
 from lutbench.data.fingerprints import digest
 from lutbench.experiments.experiment import Experiment
-from lutbench.experiments.identity import data_settings
+from lutbench.experiments.identity import data_places, data_settings
 from lutbench.models import Checkpoint
+from lutbench.spec.sharing import without_paths
 from lutbench.training import DataModule
 
 Stages = list[dict[str, Any]]
@@ -51,7 +51,7 @@ def same_clips(checkpoint: Checkpoint, experiment: Experiment) -> bool:
     """Whether the checkpoint's last stage trained on the experiment's clips. If it has no fingerprint, paths decide."""
     if fingerprint := stages_of(checkpoint)[-1]["fingerprint"]:
         return fingerprint == experiment.data.fingerprint("train")
-    return _places(checkpoint.config.get("data")) == _places(experiment.resolved["data"])
+    return data_places(checkpoint.config.get("data")) == data_places(experiment.resolved["data"])
 
 
 def overlap(checkpoint: Checkpoint, data: DataModule, split: Split) -> list[str] | None:
@@ -62,12 +62,4 @@ def overlap(checkpoint: Checkpoint, data: DataModule, split: Split) -> list[str]
 
 
 def _settings(data: dict[str, Any]) -> str:
-    return digest(json.dumps(data_settings(data), sort_keys=True))
-
-
-def _places(node: Any) -> list[Any]:
-    """Each dataset's class and folder."""
-    if not isinstance(node, dict):
-        return []
-    own = [node.get("class_path"), node.get("root") and Path(node["root"]).resolve()]
-    return [*filter(None, own), *(place for child in node.values() for place in _places(child))]
+    return digest(json.dumps(without_paths(data_settings(data)), sort_keys=True))

@@ -75,10 +75,6 @@ class Input:
 Plan = ColourMap | Callable[[Input], Transform]
 
 
-def transform_for(clip: Input, plan: Plan) -> Transform:
-    return plan if isinstance(plan, ColourMap) else plan(clip)
-
-
 def followed_by(transform: Transform, lut: ColourMap) -> Transform:
     """A transform of the same sort that ends with `lut`."""
     if isinstance(transform, ColourMap):

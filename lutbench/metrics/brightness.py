@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from lutbench.metrics.base import Metric, Window
-from lutbench.metrics.luma import bt709_luma
+from lutbench.ops.pictures import luma
 
 
 class _StepMetric(Metric):
@@ -24,7 +24,7 @@ class _StepMetric(Metric):
         """Reduce the last axis, the pixels, of the differences between successive luma frames."""
 
     def measure(self, window: Window) -> Tensor:
-        lumas = torch.stack([bt709_luma(window.output), bt709_luma(window.get("reference"))])
+        lumas = torch.stack([luma(window.output), luma(window.get("reference"))])[:, :, 0].mul_(255)
         ours, theirs = self.change(window.pixels(lumas.diff(dim=1, prepend=self._last))).double()
         self._last = lumas[:, -1:].clone()
         return (ours - theirs).square()

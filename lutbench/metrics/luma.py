@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-import torch
 from torch import Tensor
 
 Luma = Literal["grey", "ycbcr"]
@@ -22,8 +21,3 @@ def luma_levels(frames: Tensor, luma: Luma = "grey") -> Tensor:
     levels = frames[..., 0, :, :] * red
     levels.add_(frames[..., 1, :, :], alpha=green).add_(frames[..., 2, :, :], alpha=blue)
     return levels.add_(offset + 0.5).floor_()
-
-
-def bt709_luma(frames: Tensor) -> Tensor:
-    """`(T, 3, H, W)` in [0, 1] to `(T, H, W)` in 0 to 255, not rounded."""
-    return torch.einsum("tchw,c->thw", frames, frames.new_tensor([0.2126, 0.7152, 0.0722]) * 255)

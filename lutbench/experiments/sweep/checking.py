@@ -8,7 +8,7 @@ from typing import Any
 from lutbench.data.fingerprints import data_fingerprint, digest, files_fingerprint
 from lutbench.errors import LutbenchError
 from lutbench.experiments.experiment import Experiment
-from lutbench.experiments.identity import folder_name, what_is_trained
+from lutbench.experiments.identity import data_places, folder_name, what_is_trained
 from lutbench.experiments.request import Layers, make_request
 from lutbench.experiments.runs import DEFAULT_ROOT
 from lutbench.experiments.sweep.contents import contents_digest
@@ -72,5 +72,4 @@ def _test(place: str, experiment: Experiment, root: Path) -> Test:
 
 
 def _config_digest(config: dict[str, Any]) -> str:
-    root = config["data"]["init_args"].get("root")
-    return digest([json.dumps(what_is_trained(config), sort_keys=True), root and str(Path(root).resolve())])
+    return digest([json.dumps(what_is_trained(config), sort_keys=True), data_places(config["data"])])

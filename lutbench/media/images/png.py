@@ -12,7 +12,7 @@ from PIL import Image, PngImagePlugin
 from lutbench.colour import hdr
 from lutbench.colour.codes import to_dtype, to_unit
 from lutbench.media.images.picture import WIDE_GAMUTS, Picture
-from lutbench.media.images.profiles import make_profile, xyz_of
+from lutbench.media.images.profiles import make_profile
 
 _BIT_DEPTH_AT, _HEADER_END = 24, 33  # in the signature and IHDR, with which every PNG starts
 
@@ -38,7 +38,7 @@ def with_colour_chunks(picture: Picture, content: bytes, info: dict[str, Any]) -
     if "icc_profile" in info or "srgb" in info or not 0.1 < info.get("gamma", 0) < 10:
         return picture
     usual, xy = hdr.rgb_to_xyz(hdr.BT709), info.get("chromaticity", ())
-    to_xyz = xyz_of(xy) if len(xy) == 8 and all(0 < value < 1 for value in xy) else usual
+    to_xyz = hdr.xyz_of(xy) if len(xy) == 8 and all(0 < value < 1 for value in xy) else usual
     # Converters write these chunks on ordinary pictures and video frames, with a gamma from 1.96 to 2.4.
     if 1.9 < 1 / info["gamma"] < 2.45 and np.allclose(to_xyz, usual, atol=0.03):
         return picture

@@ -51,16 +51,9 @@ def profile_lookup(icc: bytes) -> ColourMap | None:
     return ColourMap((*shaper, Stage(to_unit(mapped))), "tetrahedral")
 
 
-def xyz_of(chromaticities: Sequence[float]) -> np.ndarray:
-    """The 3x3 matrix from linear RGB to XYZ, given x and y of white, red, green and blue."""
-    xy = np.reshape(chromaticities, (4, 2))
-    white, primaries = np.split(np.column_stack([xy, 1 - xy.sum(axis=1)]).T, [1], axis=1)
-    return primaries * np.linalg.solve(primaries, white[:, 0] / white[1, 0])
-
-
 @functools.cache
 def adobe_rgb() -> bytes:
-    primaries = xyz_of([0.3127, 0.3290, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06])
+    primaries = hdr.xyz_of([0.3127, 0.3290, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06])
     return make_profile("Compatible with Adobe RGB (1998)", primaries, 563 / 256)
 
 

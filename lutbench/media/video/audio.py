@@ -1,6 +1,5 @@
 """Encoding sound anew, with every channel kept."""
 
-import itertools
 import math
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -121,4 +120,4 @@ class AudioEncoder:
         return packets
 
     def _flush(self) -> list[av.Packet]:
-        return list(itertools.chain.from_iterable(track.encode(None) for track in self.tracks))
+        return [packet for track in self.tracks for packet in track.encode(None)]

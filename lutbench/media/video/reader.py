@@ -3,7 +3,7 @@
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -35,17 +35,6 @@ _NEEDS_SEEKING = ". An MP4 or MOV usually needs seeking: name the file, or pipe 
 PacketSink = Callable[[av.Packet], None]
 
 
-class DamagedVideoError(LutbenchError):
-    def __init__(self, path: Path, seconds: float, part: str = "video") -> None:
-        super().__init__(
-            f"{path}: the {part} is damaged or truncated at {show_time(seconds)}. "
-            "With --keep_going, apply, enhance and stylize write what can be decoded"
-        )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return LutbenchError, self.args
-
-
 class VideoReader:
     """An open file and its main video stream. `threads=1` makes it safe to inherit across a fork.
 
@@ -58,18 +47,22 @@ class VideoReader:
         self.keep_going, self.damaged_at = keep_going, list[float]()
         self.resized: list[str] = []  # a remark, once a frame of another size has been decoded
         self._watch = watch
-        unreadable = "not a readable video; it may be truncated or of another type"
-        with self._listening() as messages, self.errors(unreadable + _NEEDS_SEEKING * self.is_pipe):
-            self.container = av.open(
-                "pipe:0" if self.is_pipe else f"file:{self.path.absolute()}",
-                container_options={
-                    "protocol_whitelist": "pipe" if self.is_pipe else "file",
-                    "format_whitelist": _DEMUXERS,
-                    "merge_pmt_versions": "1",  # follow a transport stream's picture to another packet ID
-                },
-                options={"max_pixels": str(MAX_SIDE**2)},
-                metadata_errors="replace",
-            )
+        try:
+            with self._listening() as messages:
+                self.container = av.open(
+                    "pipe:0" if self.is_pipe else f"file:{self.path.absolute()}",
+                    container_options={
+                        "protocol_whitelist": "pipe" if self.is_pipe else "file",
+                        "format_whitelist": _DEMUXERS,
+                        "merge_pmt_versions": "1",  # follow a transport stream's picture to another packet ID
+                    },
+                    options={"max_pixels": str(MAX_SIDE**2)},
+                    metadata_errors="replace",
+                )
+        except av.FFmpegError as error:
+            unreadable = "not a readable video; it may be truncated or of another type" + _NEEDS_SEEKING * self.is_pipe
+            reason = error.strerror if isinstance(error, PermissionError) else unreadable
+            raise LutbenchError(f"{self.path}: {reason}") from error
         try:
             self.stream = self._main_stream()
         except LutbenchError:
@@ -102,14 +95,6 @@ class VideoReader:
     def _listening(self) -> AbstractContextManager[list[Message]]:
         return listening(av.logging.DEBUG) if self._watch else nullcontext([])
 
-    @contextmanager
-    def errors(self, meaning: str) -> Iterator[None]:
-        try:
-            yield
-        except av.FFmpegError as error:
-            reason = error.strerror if isinstance(error, PermissionError) else meaning
-            raise LutbenchError(f"{self.path}: {reason}") from error
-
     @property
     def _seconds_decoded(self) -> float:
         return float((self._reached - (self.stream.start_time or 0)) * self.time_base)
@@ -122,7 +107,10 @@ class VideoReader:
         """Refuse the file, unless `keep_going`. The time is by default how far decoding has come."""
         seconds = self._seconds_decoded if seconds is None else seconds
         if not self.keep_going:
-            raise DamagedVideoError(self.path, seconds, part)
+            raise LutbenchError(
+                f"{self.path}: the {part} is damaged or truncated at {show_time(seconds)}. "
+                "With --keep_going, apply, enhance and stylize write what can be decoded"
+            )
         self.damaged_at.append(seconds)
 
     @property
