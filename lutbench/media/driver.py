@@ -16,7 +16,7 @@ from lutbench.colour.lookup import ColourMap
 from lutbench.errors import LutbenchError
 from lutbench.files import StrPath
 from lutbench.media.background import behind
-from lutbench.media.images.arrays import InMemory, as_pillow, picture_of
+from lutbench.media.images.arrays import InMemory, as_pillow, for_file, picture_of
 from lutbench.media.images.grading import IMAGE_THREADS, grade_photo, render_frame_files
 from lutbench.media.images.reading import read_picture
 from lutbench.media.images.writing import image_format, write_picture
@@ -84,7 +84,7 @@ def _render_in_memory(image: InMemory, output: StrPath | None, recipe: Recipe, p
         check_output(output, recipe.options.overwrite, protect)
     graded = grade_photo(picture, Job(_IN_MEMORY, Path(output or _IN_MEMORY)), recipe)
     if output is not None:
-        write_picture(output, graded)
+        write_picture(output, for_file(graded))
         return [Path(output)]
     if isinstance(image, Image.Image):
         return as_pillow(graded)

@@ -103,3 +103,15 @@ def test_a_lut_shows_as_one_line_and_a_picture():
     assert before[:, 20:-20, 1].max() > 200
     assert after[:, 20:-20, 0].max() > 200
     assert after[:, 20:-20, 1:].max() == 0
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".webp", ".tif", ".heic", ".avif", ".bmp"])
+def test_a_portrait_from_pillow_is_written_upright(suffix, tmp_path):
+    exif, stored = Image.Exif(), np.zeros((32, 64, 3), np.uint8)
+    exif[274], stored[:, :32] = 6, 255
+    Image.fromarray(stored).save(tmp_path / "portrait.jpg", exif=exif)
+    with Image.open(tmp_path / "portrait.jpg") as photo:
+        lutbench.apply(photo, tmp_path / f"graded{suffix}", LUT.identity())
+        write_rgb(tmp_path / f"copy{suffix}", photo)
+    for name in ("graded", "copy"):
+        assert np.array_equal(read_rgb(tmp_path / f"{name}{suffix}") > 127, np.rot90(stored, -1) > 127)

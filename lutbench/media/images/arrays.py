@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 from PIL import Image
+from PIL.ExifTags import Base
 
 from lutbench.colour.codes import to_dtype
 from lutbench.errors import LutbenchError
+from lutbench.media.images.exif import parse_exif, portable_exif
 from lutbench.media.images.picture import MAX_SIDE, TOO_LARGE, Picture
 from lutbench.media.images.reading import from_pillow
 from lutbench.media.images.writing import pillow_info
@@ -48,6 +50,14 @@ def as_pillow(picture: Picture) -> Image.Image:
     image = Image.fromarray(pixels if pixels.ndim == 2 else to_dtype(pixels, np.uint8))
     image.info.update(pillow_info(picture))
     return image
+
+
+def for_file(picture: Picture) -> Picture:
+    """An image of Pillow's is as it was stored. Like any photo, it is written upright and without its old thumbnail."""
+    exif = parse_exif(picture.exif)
+    upright = Orientation.from_exif(exif.get(Base.Orientation)).upright
+    alpha = None if picture.alpha is None else upright(picture.alpha)
+    return replace(picture, rgb=upright(picture.rgb), alpha=alpha, exif=portable_exif(exif))
 
 
 def _as_array(array: object, name: str) -> np.ndarray:

@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from lutbench.files import StrPath
-from lutbench.media.images.arrays import InMemory, picture_of
+from lutbench.media.images.arrays import InMemory, for_file, picture_of
 from lutbench.media.images.reading import read_picture
 from lutbench.media.images.transparency import visible_part
 from lutbench.media.images.writing import write_picture
@@ -24,4 +24,4 @@ def read_visible(image: StrPath | InMemory, name: str = "the picture") -> np.nda
 
 def write_rgb(path: StrPath, array: InMemory) -> None:
     """Write (H, W, 3) uint8, uint16 or unit-range floats (as 8 bits) in the format that the suffix names."""
-    write_picture(path, picture_of(array, f"the array for {path}", floats_as=np.uint8))
+    write_picture(path, for_file(picture_of(array, f"the array for {path}", floats_as=np.uint8)))
