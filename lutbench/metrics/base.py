@@ -3,6 +3,7 @@
 import copy
 import math
 import warnings
+import zlib
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -131,8 +132,8 @@ class Metric(torchmetrics.Metric, Plugin):
 
     def __init__(self) -> None:
         super().__init__()
-        # MetricCollection merges metrics whose states have equal names and values, so each class has its own name.
-        self._sums = f"{type(self).__name__}_sums"
+        # MetricCollection merges metrics whose states have equal names and values, so each variant has its own name.
+        self._sums = f"sums_{zlib.crc32(repr((type(self), self._call)).encode())}"
         self.add_state(self._sums, torch.zeros(2, dtype=torch.float64), dist_reduce_fx="sum")
 
     def __init_subclass__(cls) -> None:

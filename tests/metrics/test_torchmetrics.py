@@ -165,3 +165,13 @@ def test_the_contract_finds_bytes_that_wrap_around():
 def test_overriding_compute_is_refused_since_scoring_would_ignore_it():
     with pytest.raises(TypeError, match="overrides compute"):
         type("Root", (PSNR,), {"compute": lambda self: 1})
+
+
+def test_a_collection_keeps_apart_variants_that_agree_on_the_first_batch(batch):
+    preds, target = batch
+    metrics = {"plain": PSNR(), "scaled": PSNR(reference_mean=True)}
+    collection = torchmetrics.MetricCollection({name: metric.clone() for name, metric in metrics.items()})
+    for output in (target, preds / 2):
+        for metric in (collection, *metrics.values()):
+            metric.update(output, target)
+    assert collection.compute() == {name: metric.compute() for name, metric in metrics.items()}
