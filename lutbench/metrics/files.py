@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -95,6 +96,7 @@ def match_clips(output: Path, others: dict[str, Path], *, frames: bool = False) 
     """The clips in `output`, each with its partner in every other role.
 
     A folder's images, videos and subfolders of frames are separate clips, matched by name without the suffix.
+    A subfolder that lies beside files may hold anything, so it counts only if it has partners.
     With `frames`, or when set against a video, a folder's images are one clip.
     """
     for path in (output, *others.values()):
@@ -103,12 +105,16 @@ def match_clips(output: Path, others: dict[str, Path], *, frames: bool = False) 
     if not output.is_dir():
         partners = {role: _partner_of_file(output, path) for role, path in others.items()}
         return [ClipFiles(output.name, {"output": output, **partners})]
-    outputs = _contents(output)
-    if (frames or any(map(is_video, others.values()))) and any(map(is_image, outputs)):
+    own = _Folder(output)
+    if (frames or any(map(is_video, others.values()))) and any(map(is_image, own.files)):
         return [ClipFiles(output.resolve().name, {"output": output, **others})]
-    if not outputs:
+    if not own.contents:
         raise LutbenchError(f"{output}: no images or videos in this folder")
     folders = {role: _Folder(path) for role, path in others.items()}
+    paired = [path for path in own.inner if folders and all(folder.named_like(path) for folder in folders.values())]
+    outputs = [*own.files, *paired] if own.files else own.inner
+    if skipped := sorted(set(own.inner) - set(outputs)):
+        log.warning("%d of the subfolders are not scored, such as %s", len(skipped), skipped[0])
     clips = [
         ClipFiles(path.name, {"output": path} | {role: folder.partner(path) for role, folder in folders.items()})
         for path in outputs
@@ -123,14 +129,19 @@ def _partner_of_file(output: Path, other: Path) -> Path:
     if not other.is_dir():
         return other
     folder = _Folder(other)
-    holds_frames = is_video(output) and not folder.named_like(output) and all(map(is_image, folder.contents))
+    holds_frames = (
+        is_video(output) and not folder.named_like(output) and all(map(is_image, folder.files or folder.inner))
+    )
     return other if holds_frames else folder.partner(output)
 
 
 class _Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.contents = _contents(path)
+        self.files = list_media(path)
+        inner = (item for item in path.iterdir() if item.is_dir() and not item.name.startswith("."))
+        self.inner = sorted((item for item in inner if os.access(item, os.R_OK) and list_media(item)), key=natural_key)
+        self.contents = [*self.files, *self.inner]
         self._by_stem: dict[str, list[Path]] = {}
         for item in self.contents:
             self._by_stem.setdefault(_stem(item), []).append(item)
@@ -141,6 +152,7 @@ class _Folder:
     def partner(self, output: Path) -> Path:
         candidates = self.named_like(output)
         candidates = [path for path in candidates if path.name == output.name] or candidates
+        candidates = [path for path in candidates if not path.is_dir()] or candidates
         if not candidates:
             raise LutbenchError(
                 f"{self.path} has nothing named '{_stem(output)}' to go with {output}. "
@@ -153,11 +165,3 @@ class _Folder:
 
 def _stem(path: Path) -> str:
     return path.name if path.is_dir() else path.stem
-
-
-def _contents(folder: Path) -> list[Path]:
-    """A folder's media files or, if it has none, its subfolders of frames."""
-    if files := list_media(folder):
-        return files
-    inner = (path for path in folder.iterdir() if path.is_dir() and not path.name.startswith("."))
-    return sorted(filter(list_media, inner), key=natural_key)

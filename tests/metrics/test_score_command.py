@@ -107,3 +107,14 @@ def test_a_csv_is_replaced_only_when_asked_and_only_by_a_whole_one(cli, folders)
     assert path.read_text() == "mine"
     cli(*args, "--overwrite")
     assert_survives_full_disks([*args, "--overwrite"], [path])
+
+
+def test_folders_of_frames_beside_stills_are_scored_too(cli, folders):
+    for number in range(2):
+        write_rgb(f"out/pan/{number}.png", flat(60))
+        write_rgb(f"ref/pan/{number}.png", flat(10))
+    write_rgb("out/drafts/1.png", flat(0))
+    outcome = cli("score", "out", "--reference", "ref", "--metrics", "psnr", "--json")
+    assert json.loads(outcome.out)["psnr"] == pytest.approx((psnr(10) + psnr(20) + 2 * psnr(50)) / 4, abs=1e-4)
+    assert "1 of the subfolders" in outcome.err
+    assert "drafts" in outcome.err
