@@ -28,7 +28,7 @@ from lutbench.spec.configs import CONFIG_VERSION
 from lutbench.spec.merging import listed
 from lutbench.spec.yaml_files import plain_numbers, yaml_text
 from lutbench.training import DataModule, LUTModule
-from lutbench.training.callbacks import StepProgress
+from lutbench.training.progress import StepProgress
 
 # Test-time training needs gradients while testing, which inference mode forbids.
 TRAINER_DEFAULTS = {"num_sanity_val_steps": 0, "enable_model_summary": False, "inference_mode": False}

@@ -16,8 +16,8 @@ from lutbench.metrics import ClipScores
 from lutbench.metrics.report import caveats
 from lutbench.models import Checkpoint
 from lutbench.spec.classes import entry_of
-from lutbench.training.callbacks import write_pictures
 from lutbench.training.outputs import Outputs
+from lutbench.training.pictures import write_pictures
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class _Report(L.Callback):
         print_scores(title, evaluation.input_scores(), evaluation.scores(), clips)
         if self.overlap:
             print(f"Seen in training: {', '.join(self.overlap[:20])}{', ...' * (len(self.overlap) > 20)}")
-        pictures = write_pictures(evaluation, self.folder / "pictures" / self.split)
+        pictures = write_pictures(evaluation.pictures, self.folder / "pictures" / self.split)
         if self.split == "test":
             self._write_result(trainer, pictures)
             print(f"Result: {self.folder / 'result.json'}")
@@ -90,7 +90,7 @@ class _Report(L.Callback):
         of_the_model: dict[str, Any] = {}
         if not isinstance(model, Outputs):
             of_the_model = {
-                "seed": config["seed_everything"],
+                "seed": None if config["seed_everything"] is False else config["seed_everything"],
                 "steps": self.checkpoint.steps if self.checkpoint else 0,
                 "backend": model.network.interpolator.backend(device.type),
                 "parameters": sum(parameter.numel() for parameter in model.network.parameters()),

@@ -39,6 +39,13 @@ def file_name(clip_name: str) -> str:
     return re.sub(r'^\.|[\\/:*?"<>|%\x00-\x1f]', lambda unsafe: f"%{ord(unsafe[0]):02X}", clip_name)
 
 
+def write_pictures(pictures: dict[str, np.ndarray], folder: Path) -> list[Path]:
+    paths = [folder / f"{file_name(name)}.png" for name in pictures]
+    for path, picture in zip(paths, pictures.values(), strict=True):
+        write_rgb(path, picture)
+    return paths
+
+
 def write_output(folder: Path, clip: Clip, index: int, frame: np.ndarray) -> None:
     """A still as `NAME.png`, and a clip's frames as `NAME/00000.png` and so on."""
     name = file_name(clip.name) + ("" if len(clip.source) == 1 else f"/{index:05}")

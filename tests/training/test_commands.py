@@ -199,3 +199,15 @@ def test_averaged_weights_are_stored_with_the_true_clip_length(cli, tiny, pairs,
     latest = torch.load(tmp_path / "run/last.ckpt")["current_model_state"]
     assert not torch.equal(stored["generator.bases"], latest["network.generator.bases"])
     assert stored["clip_length"] == 3
+
+
+def test_an_unseeded_test_writes_its_result_and_a_picture_for_every_clip(cli, pairs, tmp_path):
+    for side in ("input", "target"):
+        (tmp_path / "test" / side).mkdir(parents=True)
+        for number, name in enumerate(["a b", "a_b"], 6):
+            shutil.copy(pairs / "test" / side / f"{number}.png", tmp_path / "test" / side / f"{name}.png")
+    model = "--model=LUTModule", "--model.generator=Identity", "--seed_everything=false"
+    cli("test", *model, "--data=Paired", "--data.root", tmp_path, "--run_dir", tmp_path / "run")
+    result = json.loads((tmp_path / "run/result.json").read_text())
+    assert result["seed"] is None
+    assert len({(tmp_path / "run" / name).read_bytes() for name in result["pictures"]}) == 2
