@@ -14,7 +14,6 @@ from lutbench.errors import LutbenchError
 from lutbench.lut import LUT
 from lutbench.media import is_image, write_rgb
 from lutbench.media.options import DEFAULT_PRESET
-from lutbench.media.video.encoders import X264_SHORTCUTS
 
 log = logging.getLogger(__name__)
 
@@ -53,17 +52,12 @@ def run(options: argparse.Namespace) -> Iterator[Comparison]:
     if presets := [job for job in options.jobs if job.endswith("fast")]:
         clip = write_clip(folder / "hd.mp4", options.video or photo, "1920:1080", options.frames, "veryfast")
     for preset in presets:
-        stock = ("-pix_fmt", "yuv420p", "-c:v", "libx264", "-crf", 18, "-preset", preset)
-        same = (*stock, "-x264-params", X264_SHORTCUTS) if preset == DEFAULT_PRESET else stock
+        x264 = ("-pix_fmt", "yuv420p", "-c:v", "libx264", "-crf", 18, "-preset", preset)
         contenders = {
             "lutbench": apply(clip, "--crf", 18, "--preset", preset),
-            "ffmpeg lut3d": Process([*_FFMPEG, "-i", clip, *grade, *same, folder / "out.mp4"]),
-            "ffmpeg, no LUT (the floor)": Process([*_FFMPEG, "-i", clip, *same, folder / "out.mp4"]),
+            "ffmpeg lut3d": Process([*_FFMPEG, "-i", clip, *grade, *x264, folder / "out.mp4"]),
+            "ffmpeg, no LUT (the floor)": Process([*_FFMPEG, "-i", clip, *x264, folder / "out.mp4"]),
         }
-        if same != stock:  # the rows above have lutbench's encoder settings
-            contenders["ffmpeg, no LUT, x264's own preset"] = Process(
-                [*_FFMPEG, "-i", clip, *stock, folder / "out.mp4"]
-            )
         yield compare(f"{options.frames} frames of 1080p, {preset}", contenders, repeats=options.repeats, warmup=0)
 
     for job in (job for job in options.jobs if job in _DEEP):

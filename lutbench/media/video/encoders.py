@@ -8,9 +8,6 @@ from lutbench.colour import yuv
 from lutbench.media.options import CODECS, DEFAULT_PRESET, PRESETS, Options
 from lutbench.media.video.format import VideoFormat
 
-# At the default preset these save about as much time as the lookup takes, and cost a few tenths of a decibel.
-X264_SHORTCUTS = "me=dia:partitions=p8x8,i8x8,i4x4"
-
 
 def output_format(source: VideoFormat, codec: str, container: str, options: Options) -> VideoFormat:
     """The source's own format, changed only where the codec, the container's players or an option demand it."""
@@ -55,8 +52,8 @@ def encoder_options(target: VideoFormat, codec: str, options: Options) -> dict[s
     # Encoders hold 50 to 90 MB for each 4K frame in view, so the quick presets look less far ahead there.
     frugal = PRESETS.index(preset) <= PRESETS.index(DEFAULT_PRESET) and target.width * target.height > 4_000_000
     if codec == "h264":
-        if preset == DEFAULT_PRESET:
-            settings["x264-params"] = X264_SHORTCUTS + ":rc-lookahead=3:sync-lookahead=0:bframes=1" * frugal
+        if frugal and preset == DEFAULT_PRESET:
+            settings["x264-params"] = "rc-lookahead=3:sync-lookahead=0:bframes=1"
         return settings | {"crf": f"{crf:g}", "preset": preset}
     if codec == "hevc":
         parameters = ["log-level=none", *_hdr10_parameters(target), *["lossless=1"] * (crf == 0)]
