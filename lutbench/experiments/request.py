@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from lutbench.errors import LutbenchError, unknown
 from lutbench.experiments.runs import is_newest_state
-from lutbench.spec.configs import find_config, load_config
+from lutbench.spec.configs import find_config, load_config, read_layers
 from lutbench.spec.merging import listed
 from lutbench.spec.yaml_files import read_yaml
 
@@ -42,20 +42,21 @@ class Request:
 
 def make_request(command: str, layers: Layers, trust: Sequence[str] = ()) -> Request:
     """Merge the layers, over the config of the checkpoint that they name as `ckpt_path`."""
-    config = given = load_config(layers)
-    for key in given.keys() - SETTINGS:
-        raise unknown("setting", key, SETTINGS)
+    # The layers are merged only over the checkpoint's config, since they may drop an entry that it alone has.
+    given, stored = list(read_layers(layers)), {}
     checkpoint, trusted = None, None
-    if path := given.get("ckpt_path"):
+    if path := next((layer["ckpt_path"] for layer in reversed(given) if "ckpt_path" in layer), None):
         from lutbench.models import read_checkpoint
 
         checkpoint = read_checkpoint(str(path))
         stored = {key: value for key, value in checkpoint.config.items() if key in _FROM_CHECKPOINT}
         stored["trainer"] = stored_trainer(checkpoint.config.get("trainer", {}))
         if command == "fit" and is_newest_state(checkpoint.path):
-            stored["trainer"] |= _kept_on_resume(checkpoint.path.with_name("config.yaml"), given.get("trainer"))
-        config = load_config([stored, *layers])
+            stored["trainer"] |= _kept_on_resume(checkpoint.path.with_name("config.yaml"), given)
         trusted = {*trust, *_class_names(given)}
+    config = load_config([stored, *given])
+    for key in config.keys() - SETTINGS:
+        raise unknown("setting", key, SETTINGS)
     if (folder := config.pop("outputs", None)) is not None:
         if command == "fit" or checkpoint:
             raise LutbenchError("--outputs scores pictures that exist already: it is for `test`, with no ckpt_path")
@@ -84,14 +85,15 @@ def stored_trainer(trainer: dict[str, Any]) -> dict[str, Any]:
     return {key: trainer[key] for key in keys.split() if key in trainer}
 
 
-def _kept_on_resume(config: Path, given: Any) -> dict[str, Any]:
+def _kept_on_resume(config: Path, given: list[dict[str, Any]]) -> dict[str, Any]:
     """The loggers and callbacks in a run's own `config.yaml`, except those that the request names itself."""
     trainer = read_yaml(config).get("trainer") or {}
+    own = str([value for layer in given for key, value in layer.items() if key.startswith("trainer")])
     kept: dict[str, Any] = {}
     for key, classes in _KEPT_ON_RESUME.items():
         for item in listed(trainer.get(key)):
             names = list(_class_names(item))
-            if not names or names[0].rpartition(".")[2] in str(given):
+            if not names or names[0].rpartition(".")[2] in own:
                 continue
             if len(names) == 1 and names[0].startswith("lightning.") and names[0].endswith(classes):
                 kept.setdefault(key, []).append(item)

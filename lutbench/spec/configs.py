@@ -1,8 +1,9 @@
 """Find config files by name or path, read them, and merge them with dotted flags."""
 
+import functools
 import importlib.util
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -52,15 +53,14 @@ def find_config(name: str | Path, beside: Path = Path()) -> Path:
 def load_config(
     sources: Iterable[str | Path | dict[str, Any]], beside: Path = Path(), onto: dict[str, Any] | None = None
 ) -> dict[str, Any]:
-    """Merge configs from left to right: names, files (relative to `beside`) or plain data.
+    """Merge configs from left to right: names, files (relative to `beside`) or plain data."""
+    return functools.reduce(merge, read_layers(sources, beside), onto or {})
 
-    A file's `base` key names configs that go under it.
-    """
-    config = onto or {}
+
+def read_layers(sources: Iterable[str | Path | dict[str, Any]], beside: Path = Path()) -> Iterator[dict[str, Any]]:
+    """Each config as plain data, after those that its `base` key names."""
     for source in sources:
-        for layer in [source] if isinstance(source, dict) else _layers(find_config(source, beside), (), []):
-            config = merge(config, layer)
-    return config
+        yield from [source] if isinstance(source, dict) else _layers(find_config(source, beside), (), [])
 
 
 def flag_overlay(key: str, text: str) -> dict[str, Any]:

@@ -211,3 +211,11 @@ def test_an_unseeded_test_writes_its_result_and_a_picture_for_every_clip(cli, pa
     result = json.loads((tmp_path / "run/result.json").read_text())
     assert result["seed"] is None
     assert len({(tmp_path / "run" / name).read_bytes() for name in result["pictures"]}) == 2
+
+
+def test_a_flag_drops_a_loss_that_only_the_checkpoint_has(cli, tiny, tmp_path):
+    cli("fit", *tiny, "--model.losses.extra=MSE", "--trainer.max_steps=1", "--run_dir", tmp_path / "run")
+    again = "fit", *tiny, "--ckpt_path", tmp_path / "run/best.ckpt", "--print_config"
+    losses = yaml.safe_load(cli(*again, "--model.losses.extra=null").out)["model"]["init_args"]["losses"]
+    assert losses["extra"] is None
+    assert "Did you mean 'extra'" in cli(*again, "--model.losses.extar=null", status=1).err
