@@ -41,6 +41,10 @@ _MOST_LISTED = 50  # more photos than this get a bar in place of a line each
 def render(source: Source, output: StrPath, plan: Plan, options: Options | None = ..., **more: Any) -> list[Path]: ...
 @overload
 def render(source: Source, output: None, plan: Plan, options: Options | None = ..., **more: Any) -> InMemory: ...
+@overload
+def render(
+    source: Source, output: StrPath | None, plan: Plan, options: Options | None = ..., **more: Any
+) -> Rendered: ...
 def render(  # type: ignore[misc]
     source: Source,
     output: StrPath | None,
