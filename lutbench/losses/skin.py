@@ -19,6 +19,7 @@ class Skin(Loss):
 
     In a tuner, skin is compared with what the first prediction made of it. If the keyframes show people, their
     complexion is held too, and so are the greys of eyes, shirts and walls: light may only turn warmer or cooler.
+    Light greys never turn green.
 
     Args:
         weight: Multiplies this term in the total.
@@ -54,7 +55,8 @@ class Skin(Loss):
             + 4 * _excess(0.87 * red - 0.5 * yellow, 0.003 * level)
             + _excess(0.3 * light.log(), 0.03)
         )
-        return (self.unseen + (1 - self.unseen) * people) * place + people * complexion
+        mint = _excess((0.5 * yellow - 0.87 * red)[:, 0, 4:].relu(), 0.005)
+        return (self.unseen + (1 - self.unseen) * people) * place + people * complexion + 0.3 * mint
 
 
 def _graded(table: Tensor) -> Tensor:

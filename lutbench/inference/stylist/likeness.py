@@ -10,8 +10,8 @@ from lutbench.ops import apply_lut
 from lutbench.ops.pictures import as_images
 
 _UNLIKE, _ALIKE = 0.36, 0.58  # the cosine between a part and its nearest in the style
-_LEAST, _MOST = 0.25, 0.8  # the share of the palette for each
-_FOR_PEOPLE = 0.3  # what is left of that where people are the subject
+_LEAST, _MOST = 0.35, 1.0  # the share of the palette for each
+_FOR_PEOPLE = 0.4  # what is left of that where people are the subject
 _OF_COUNTERPARTS = 0.3  # how much of a part's tint comes from its counterparts, and not from the palette as a whole
 _MARGIN = 0.1  # how far a plain part's support may pass that of the rest
 _MOST_LIFT = 0.06
