@@ -139,7 +139,7 @@ class RandomGrades(Dataset):
         scored = np.concatenate([content, other]).reshape(-1, 3)[rng.integers(2 * self.crop**2, size=count)]
         scored[: count // 12] = rng.random((count // 12, 3))
         graded = self._grade(rng)(np.concatenate([scored, style.reshape(-1, 3)])[None])[0]
-        source, target, style, seen = (
+        source, target, reference, seen = (
             torch.from_numpy(np.ascontiguousarray(pixels.reshape(-1, 3).T)).view(3, 1, side, side)
             for pixels, side in (
                 (scored, _SCORED_SIDE),
@@ -150,7 +150,7 @@ class RandomGrades(Dataset):
         )
         if example.thumbnail is not None:
             seen = shrink(seen[None], example.thumbnail.shape[-1])[0]
-        return Batch(source, target, style[:, 0], thumbnail=seen)
+        return Batch(source, target, reference[:, 0], thumbnail=seen)
 
     def _scene(self, clips: list[Clip], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """A photo and a sample of it. One in black and white has a look already, and is passed over."""
@@ -253,7 +253,7 @@ def _cases(
         raise LutbenchError(f"{scenes[0].parent} needs at least two photos")
     for index in range(count):
         first, second = rng.choice(len(scenes), 2, replace=False)
-        content = scenes[first] if faces is None else faces[rng.integers(len(faces))]
+        content = scenes[first] if faces is None else faces[int(rng.integers(len(faces)))]
         yield content, scenes[second], looks[index * len(looks) // count]
 
 

@@ -119,7 +119,7 @@ class PST50(Dataset):
             if missing := sorted(folders[0].keys() - folder.keys()):
                 raise LutbenchError(f"{self.root / name} has no picture {missing[0]}")
         pictures = {name: [open_frames(folder[name]) for folder in folders] for name in folders[0]}
-        return [Clip(name, content, *target, style=style) for name, (content, style, *target) in pictures.items()]
+        return [Clip(name, ours[0], ours[2] if self.paired else None, ours[1]) for name, ours in pictures.items()]
 
 
 class KnownGrades(Dataset):

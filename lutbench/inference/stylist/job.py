@@ -5,7 +5,7 @@ import numbers
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard, cast
 
 import numpy as np
 
@@ -90,7 +90,7 @@ def stylize(
     save_lut = output if lut_only else save_lut
 
     styles = list(_style_sources(style))
-    stills = [one for one in keyframes if not _is_time(one)]
+    stills = [cast(Source, one) for one in keyframes if not _is_time(one)]
     before, lut_files = (None, []) if input_lut is None else gather(input_lut)
     protect = [
         Path(one) for one in (*styles, *stills, *lut_files, mask, ckpt_path) if isinstance(one, str | os.PathLike)
@@ -102,7 +102,8 @@ def stylize(
         from lutbench.inference.stylist.stylist import Stylist
 
         if method.lower() == "nlut":
-            return Stylist.load(ckpt_path and Path(ckpt_path), config, trust, mode=mode, seed=seed, device=device)
+            weights = None if ckpt_path is None else Path(ckpt_path)
+            return Stylist.load(weights, config, trust, mode=mode, seed=seed, device=device)
         return Stylist.closed_form(method, device)
 
     @functools.cache
@@ -140,16 +141,16 @@ def stylize(
     return result + saved.written if saved and isinstance(result, list) else result
 
 
-def _is_time(keyframe: object) -> bool:
+def _is_time(keyframe: object) -> TypeGuard[Time]:
     return isinstance(keyframe, numbers.Real | Timecode)
 
 
 def _style_sources(style: Source | Sequence[Source]) -> Iterator[Source]:
-    sources = style if isinstance(style, list | tuple) else [style]
+    sources = style if isinstance(style, list | tuple) else [cast(Source, style)]
     if not sources:
         raise LutbenchError('give style= a photo, a video, a folder or a list of them, as in style="sunset.jpg"')
     for source in sources:
-        inside = list_media(source) if is_folder(source) else [source]
+        inside = list_media(cast(StrPath, source)) if is_folder(source) else [source]
         if not inside:
             raise LutbenchError(f"{source} holds no images or videos to take a look from")
         yield from inside

@@ -26,7 +26,7 @@ def supported(look: Tensor, palette: Tensor, frames: Tensor, style: Tensor) -> t
     """
     images = torch.cat([as_images(frames), style])
     scene = recognise(images)
-    parts, images, cells = scene.parts.cpu(), images.cpu(), scene.parts.shape[2:]
+    parts, images, cells = scene.parts.cpu(), images.cpu(), scene.parts.shape[-1]
     likeness = torch.einsum("tchw,cn->thwn", parts[:-1], parts[-1].flatten(1))
     support = ((likeness.amax(3) - _UNLIKE) / (_ALIKE - _UNLIKE)).clamp(0, 1)[:, None]
     counterparts = ((likeness / 0.03).softmax(3) @ F.adaptive_avg_pool2d(images[-1], cells).flatten(1).T).movedim(3, 1)
@@ -48,7 +48,8 @@ def supported(look: Tensor, palette: Tensor, frames: Tensor, style: Tensor) -> t
     # On its way from blue to gold a sky would pass through green, which no light makes of a sky or a wall.
     greenest = _greenness(looked).maximum(_greenness(counterparts) * detail).clamp(min=0)
     aims = aims - (_greenness(aims) - greenest).relu() * _GREEN[:, None, None] / _GREEN.square().sum()
-    table = bend(look.lerp(palette, share), *(one.transpose(0, 1).flatten(1) for one in (colours, aims)), 0.01)
+    colours, aims = (one.transpose(0, 1).flatten(1) for one in (colours, aims))
+    table = bend(look.lerp(palette, share), colours, aims, stiffness=0.01)
     # A dark clip may be brightened a little. More would burn out the other shots that the LUT is used on.
     lift = (table - look).mean(0).relu()
     return table - lift + _MOST_LIFT * (lift / _MOST_LIFT).tanh(), share

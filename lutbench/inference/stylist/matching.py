@@ -131,7 +131,7 @@ def _aligned(ours: _View, theirs: _View, plane: np.ndarray) -> tuple[np.ndarray,
     grey = cv2.warpPerspective(theirs.grey, plane, size, flags=inverse, borderMode=cv2.BORDER_REPLICATE)
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST).calc(ours.grey, grey, None)  # type: ignore[call-overload]
     places = flow + np.indices(size, np.float32).T
-    warped = cv2.remap(warped, places, None, cv2.INTER_LINEAR, borderValue=outside)  # type: ignore[call-overload]
+    warped = cv2.remap(warped, places, None, cv2.INTER_LINEAR, borderValue=outside)
 
     def local(values: np.ndarray, windows: int = 1) -> np.ndarray:
         return cv2.blur(values, (windows * _WINDOW,) * 2)
