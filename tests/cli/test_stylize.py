@@ -100,6 +100,15 @@ def test_each_file_of_a_folder_gets_its_own_lut(cli, tmp_path):
         assert psnr(read_lut(f"looks/look-{index}.cube").apply(picture), read_rgb(f"out/{index}.png")) > 55
 
 
+def test_files_of_one_name_keep_their_own_luts_across_a_resumed_run(cli, tmp_path):
+    arguments = "card", "out", *MKL, "--recursive", "--resume", "--save_lut", "looks/look.cube"
+    for name in ("1/a.png", "2/a.png", "3/a.png", "3/a.tif"):
+        write_rgb(f"card/{name}", CAT)
+        cli("stylize", *arguments)
+    names = {path.name for path in (tmp_path / "looks").iterdir()}
+    assert names == {"look-1-a.cube", "look-2-a.cube", "look-3-a.cube", "look-3-a.tif.cube"}
+
+
 @pytest.mark.parametrize("kind", ["grey", "one bit", "alpha", "large"])
 def test_a_mask_limits_the_look_and_what_it_is_fitted_to(cli, kind):
     write_rgb("both.png", np.concatenate([CAT, 0 * CAT + (0, 0, 255)], 1).astype(np.uint8))

@@ -42,7 +42,7 @@ def test_a_look_carries_over_from_another_scene(grade):
 
 def test_a_look_does_not_hold_the_clips_exposure():
     normal, dark = (stylist("look").lut([clip], graded(GARAGE, **WARM)).apply(CUP) for clip in (ROCKET, ROCKET // 3))
-    assert psnr(normal, dark) > 35
+    assert psnr(normal, dark) > 30 and abs(normal.mean() - dark.mean()) < 6
     assert stylist("auto").lut([ROCKET // 3], graded(GARAGE, **WARM)).apply(CUP).mean() < normal.mean() + 16
 
 

@@ -112,11 +112,11 @@ def stylize(
 
         return Enhancer(device=device)
 
-    saved, per_file = None, is_folder(input) and not options.frames
+    saved, folder = None, Path(cast(StrPath, input)) if is_folder(input) and not options.frames else None
     if save_lut is not None:
         overwrite = options.overwrite or options.resume
         saved = SavedLooks(
-            Path(save_lut), lut_size, per_file=per_file, per_shot=per_shot, overwrite=overwrite, protect=protect
+            Path(save_lut), lut_size, folder=folder, per_shot=per_shot, overwrite=overwrite, protect=protect
         )
     plan = Planner(
         stylist,
@@ -131,7 +131,7 @@ def stylize(
         saved=saved,
         options=options,
     )
-    if per_file:
+    if folder is not None:
         stylist()  # or weights that are missing would be reported once for each file
     if saved and lut_only:
         for clip in inputs_of(input, options, before):

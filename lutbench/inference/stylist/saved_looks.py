@@ -1,17 +1,19 @@
 """Where `stylize` saves its LUTs: one file, or one for each input and each shot."""
 
+import functools
 import json
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from lutbench.colour.lookup import check_size
 from lutbench.errors import LutbenchError
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 from lutbench.inference.stylist.keyframes import Shot
 from lutbench.lut import LUT
 from lutbench.lut.value import check_writable
-from lutbench.media import Input, check_output
+from lutbench.media import Input, check_output, list_media
 
 log = logging.getLogger(__name__)
 
@@ -22,24 +24,33 @@ class SavedLooks:
     """`look.cube`; for a folder `look-NAME.cube`; for shots `look-001.cube` onwards, listed in `look.json`."""
 
     def __init__(
-        self, path: Path, size: int | None, *, per_file: bool, per_shot: bool, overwrite: bool, protect: Sequence[Path]
+        self,
+        path: Path,
+        size: int | None,
+        *,
+        folder: Path | None,
+        per_shot: bool,
+        overwrite: bool,
+        protect: Sequence[Path],
     ) -> None:
-        self.path, self.size, self.per_file, self.per_shot = path, size, per_file, per_shot
+        self.path, self.size, self.folder, self.per_shot = path, size, folder, per_shot
         self.overwrite, self.protect = overwrite, protect
         self.written: list[Path] = []
+        self._stems = functools.cache(lambda inner: Counter(path.stem.casefold() for path in list_media(inner)))
         check_writable(path)
         if size is not None:
             check_size(size)
-        if not per_file:
+        if folder is None:
             check_output(path.with_suffix(".json") if per_shot else path, overwrite, protect)
 
     def reserve(self, clip: Input, shots: int) -> list[Path]:
         """The files for a clip, once it is known that they may be written. A list of shots comes last."""
         stem = self.path.stem
-        if self.per_file:
-            stem += f"-{clip.output.stem}"
-            if any(path.stem == stem for path in self.written):
-                stem += clip.output.suffix
+        if self.folder is not None:
+            # The name depends on the input alone, so a resumed run cannot replace another file's LUT.
+            inside = clip.path.relative_to(self.folder)
+            has_twin = self._stems(clip.path.parent)[inside.stem.casefold()] > 1
+            stem = "-".join([stem, *(inside if has_twin else inside.with_suffix("")).parts])
         names = [stem + self.path.suffix]
         if self.per_shot:
             names = [*(f"{stem}-{number + 1:03}{self.path.suffix}" for number in range(shots)), f"{stem}.json"]
@@ -47,6 +58,8 @@ class SavedLooks:
         for path in paths:
             if path.resolve() == clip.output.resolve():
                 raise LutbenchError(f"{path} cannot be both the output and the LUT")
+            if path in self.written:
+                raise LutbenchError(f"{path} would be the LUT of {clip.path} and of another file: rename one")
             check_output(path, self.overwrite, [clip.path, *self.protect])
         return paths
 
@@ -64,7 +77,6 @@ class SavedLooks:
                 }
                 for path, shot in zip(paths, shots, strict=False)
             ]
-            with atomic_output(paths[-1]) as partial:
-                partial.write_text(json.dumps({"version": SHOT_LIST_VERSION, "shots": rows}, indent=2) + "\n", "utf-8")
+            write_file(paths[-1], json.dumps({"version": SHOT_LIST_VERSION, "shots": rows}, indent=2) + "\n")
             log.info("Saved a LUT for each shot; %s lists their times", paths[-1])
         self.written += paths

@@ -31,7 +31,7 @@ from lutbench.media import check_rgb
 from lutbench.models import LUTNetwork, read_checkpoint
 from lutbench.ops.devices import pick_device
 from lutbench.ops.pictures import as_images
-from lutbench.spec.configs import load_config
+from lutbench.spec.configs import load_config, read_layers
 
 SHIPPED = "nlut/look"
 _SIZE = 33
@@ -82,7 +82,8 @@ class Stylist:
         By default the checkpoint is the one that the configs name, or else the shipped one, and the mode is its own.
         """
         overlays = [overlay if isinstance(overlay, str) else dict(overlay) for overlay in config]
-        ckpt_path = ckpt_path or (overlays and load_config(overlays).get("ckpt_path")) or SHIPPED
+        named = [layer["ckpt_path"] for layer in read_layers(overlays) if layer.get("ckpt_path")]
+        ckpt_path = ckpt_path or (named[-1] if named else SHIPPED)
         checkpoint = read_checkpoint(ckpt_path)
         if "tuner" not in checkpoint.config["model"]["init_args"]:
             raise LutbenchError(f"{ckpt_path} is not a style model such as NLUT")
