@@ -13,7 +13,6 @@ variants:
   LookLUT, palette: [nlut/default, {model.mode: palette}]
   LookLUT, match: [nlut/default, {model.mode: match}]
   LookLUT, auto: nlut/default
-  auto with no network: nlut/untrained
 test_only:
   - compact NLUT, fine-tuned
   - compact NLUT, fine-tuned from fresh weights
