@@ -9,7 +9,7 @@ from lutbench.data.base import Batch, Clip
 from lutbench.data.mixture import Mixture
 from lutbench.errors import LutbenchError
 from lutbench.footage.motion import BLOCK, MotionTracker, block_means
-from lutbench.ops.pictures import thumbnail, to_tensor
+from lutbench.ops.pictures import luma, thumbnail, to_tensor
 
 
 class FollowedCrops(Mixture):
@@ -68,6 +68,8 @@ class FollowedCrops(Mixture):
         """`(T, h, w, 2)`, measured once."""
         if id(clip.source) not in self._motion:
             tracker, grid = MotionTracker(), [-(-side // BLOCK) for side in clip.source.size]
-            moves = [tracker.feed(block_means(frame @ np.float32([0.2126, 0.7152, 0.0722]))) for frame in clip.source]
+            moves = [
+                tracker.feed(block_means(luma(to_tensor(frame[None])[None])[0, 0, 0].numpy())) for frame in clip.source
+            ]
             self._motion[id(clip.source)] = np.array([np.full((*grid, 2), np.nan), *moves[1:]], np.float16)
         return self._motion[id(clip.source)]

@@ -49,14 +49,18 @@ class LogMSE(Loss):
     Args:
         weight: Multiplies this term in the total.
         floor: Added to each error, so that a nearly perfect example does not take over.
+        rescale: First scale each output to its target's mean, so that a wrong guess at exposure hides nothing else.
     """
 
-    def __init__(self, weight: float = 1.0, floor: float = 1e-3) -> None:
+    def __init__(self, weight: float = 1.0, floor: float = 1e-3, rescale: bool = False) -> None:
         super().__init__(weight)
-        self.floor = floor
+        self.floor, self.rescale = floor, rescale
 
     def forward(self, record: Record) -> Tensor:
-        return ((record.output - record.get("target")).square().flatten(1).mean(1) / self.floor).log1p().mean()
+        output, target = record.output.flatten(1), record.get("target").flatten(1)
+        if self.rescale:
+            output = output * (target.mean(1, True) + 1e-3) / (output.mean(1, True) + 1e-3)
+        return ((output - target).square().mean(1) / self.floor).log1p().mean()
 
 
 class BlockSSIM(Loss):

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import torch
 from torch import Tensor
-from torch.nn import functional
 
 SIDE, SIGMA = 11, 1.5
 """The usual Gaussian window."""
@@ -31,11 +29,10 @@ def ssim_map(sums: Any, differences: Any, blur: Callable[[Any], Any], peak: floa
 
 def gaussian_mean(images: Tensor) -> Tensor:
     """The usual window over the valid region of `(B, C, H, W)`, cut down to fit smaller images."""
-    reach = min(SIDE - 1, min(images.shape[-2:]) - 1) // 2
-    taps = torch.arange(-reach, reach + 1).to(images).square().div(-2 * SIGMA**2).softmax(0)
+    from kornia.filters import filter2d_separable, get_gaussian_kernel1d
+
+    side = min(images.shape[-2:])
+    taps = get_gaussian_kernel1d(min(SIDE, side - 1 + side % 2), SIGMA).to(images)
     # As the channels of one image, the blurs run several times as fast.
-    planes = images.flatten(0, 1)[None].contiguous()
-    across = taps.expand(planes.shape[1], 1, 1, -1)
-    for kernel in (across, across.mT):
-        planes = functional.conv2d(planes, kernel, groups=len(kernel))
+    planes = filter2d_separable(images.flatten(0, 1)[None].contiguous(), taps, taps, padding="valid")
     return planes[0].unflatten(0, images.shape[:2])
