@@ -37,11 +37,15 @@ ARGUMENTS = {
     "StyleLoss": {"side": 16, **NO_DOWNLOAD},
     "ContentLoss": {"side": 16, **NO_DOWNLOAD},
     "WarpedLPIPS": {"gap": 2},
-    "TorchMetric": {"name": "torchmetrics.image.PeakSignalNoiseRatio", "arguments": {"data_range": 1.0}},
+    "TorchMetric": {"name": "UniversalImageQualityIndex"},
     "FineTuner": TUNING,
     "SmoothTuner": TUNING,
     "Takes": {"frames": 3, "size": [32, 48], "variants": 1, "crop": 16},
     "FollowedCrops": {"crop": 16, "run": 2},
+    "RandomGrades": {"crop": 24, "count": 2},
+    "CarriedLooks": {"count": 2},
+    "Relit": {"backlit": 0.4, "night": 0.6, "lamps": 0.5, "logos": 0.5, "crop": 16},
+    "Views": {"side": 16, "crop": 16, "repeats": {"pairs": 2}},
     "DemoPhotos": {"variants": 1, "crop": 16},
     "StylePhotos": {"side": 24, "crop": 16},
     "SDSD": {"subset": "indoor", **SEQUENCES},
@@ -54,6 +58,9 @@ CHECK_ARGUMENTS = {
     "FittedNIQE": {"size": (193, 291), "frames": 2},
     "DSEC": {"splits": ["test"]},
     "StylePairs": {"splits": ["test"]},
+    "CarriedLooks": {"splits": ["test"]},
+    "PST50": {"splits": ["test"]},
+    "DarkVideo": {"splits": ["test"]},
     "KnownGrades": {"splits": ["test"]},
 }
 GENERATORS = {"LightingPrior": WAVELET, "FineTuner": NEURAL, "SmoothTuner": NEURAL}
@@ -67,8 +74,9 @@ DOWNLOADS = {
 LAYOUTS = {
     "Paired": [(f"{part}/input", f"{part}/target") for part in ("train", "test")],
     "Unpaired": [(part, "../unused") for part in ("train", "test")],
-    "Darkened": [("../unused", ".")],
-    "StylePhotos": [("../unused", ".")],
+    **dict.fromkeys(["Darkened", "Relit", "Takes", "DarkVideo"], (("../unused", "."),)),
+    **dict.fromkeys(["StylePhotos", "CarriedLooks", "RandomGrades"], (("../unused", "."),)),
+    "PST50": [("content_709", "paired_gt"), ("content_log", "paired_style")],
     "StylePairs": [("content", "style")],
     "KnownGrades": [("dark", "bright")],
     "SDSD": [(f"indoor_np/input/pair{n}", f"indoor_np/GT/pair{n}") for n in (1, 2, 13)],
@@ -83,6 +91,11 @@ def dataset_arguments(name, folder):
     root.mkdir()
     for seed, sides in enumerate(LAYOUTS.get(name, LAYOUTS["Paired"])):
         testing.write_pairs(*(root / side for side in sides), [f"{n}.png" for n in range(4)], seed=seed)
+    if name in ("CarriedLooks", "RandomGrades"):
+        testing.write_pairs(folder / "unused", root, [f"more-{n}.png" for n in range(4)], seed=9)
+        for look, strength in {"soft": 0.8, "dim": 0.5}.items():
+            LUT.from_table(strength * LUT.identity().to_table()).write(folder / f"{look}.cube")
+        return {"root": root, "looks": folder}
     if name == "KnownGrades":
         LUT.identity().write(folder / "look.cube")
         return {"root": root, "luts": folder}
