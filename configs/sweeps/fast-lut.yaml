@@ -3,15 +3,13 @@ version: 1
 base:
   - wavelut/fast
   - wavelut/fast-data
-  - wavelut/fast-stage1
-  - {data.test_on: validation, model.test_metrics: [PSNR, SSIM]}
+  - wavelut/fast-stage2
+  - {model.denoiser: null, data.test_on: validation}
 variants:
   LUT:
-  LUT from the crop: {model.generator.thumbnail: null, data.shrink: false, data.crop: 96}
-  LUT, no tone curve: {model.generator.curve: false}
-  LUT, 33-point grid: {model.generator.size: 33}
-  LUT, exposure jitter: {data.gain_jitter: 1.5}
+  LUT, no jitter: {model.generator.jitter: 0}
+  LUT, no tolerance: {model.generator.tolerance: 0.1}
+  LUT, one loss: {model.losses.colour: null}
   LUT, no synthetic pairs:
-    data.parts: {dark: null, compressed: null, well_exposed: null, videos: null}
-  LUT, averaged weights: wavelut/averaged
+    data.parts: {well_exposed: null, dark: null, murky: null, backlit: null, night: null}
 seeds: [0, 1]

@@ -1,33 +1,36 @@
-# An overlay with the shipped weights' training data: LOL's real pairs, and synthetic pairs from photos and videos.
-# It expects lol/, photos/ and videos/daylight/ under data/; --data.parts.NAME.root moves one.
+# An overlay with the data of the shipped LUT: real pairs from LOL and from brackets, and synthetic pairs from photos.
+# It expects lol/, brackets/ and photos/ under data/; --data.parts.NAME.root moves one.
 version: 1
 data:
-  class_path: Mixture
+  class_path: Views
   init_args:
-    batch_size: 24
-    crop: 40
-    cache_gb: 4
-    repeats: {lol: 24, well_exposed: 2}
+    batch_size: 64
+    crop: 32
+    shrink: true
+    flips: false  # The meter tells the top of a picture from the bottom.
+    repeats: {lol: 22, brackets: 22, well_exposed: 5, murky: 2, night: 2}
     parts:
       lol: {class_path: LOL, init_args: {root: data/lol}}
-      dark:
-        class_path: Darkened
-        init_args:
-          {root: data/photos, variants: 2, stops: [2, 7], full_well: [2000, 30000], grain: [0.2, 0.9], black_level: [-5, 1]}
-      compressed:
-        class_path: Darkened
-        init_args:
-          {root: data/photos, variants: 1, stops: [3, 8], full_well: [4000, 40000], black_level: [0, 14], quality: [70, 98]}
+      brackets: {class_path: Paired, init_args: {root: data/brackets}}
       well_exposed:
-        class_path: Darkened
-        init_args: {root: data/photos, variants: 1, stops: [0, 0], full_well: [1.0e+6, 1.0e+6]}
-      videos:
-        class_path: Darkened
+        class_path: Relit
         init_args:
-          root: data/videos/daylight
-          only: [bigbuckbunny, bikes]
-          validation_share: 0
-          test_share: 0
-          variants: 1
-          stops: [3, 6]
-          quality: [70, 95]
+          {root: data/photos, least_level: 85, variants: 1, stops: [0, 0], full_well: [1.0e+6, 1.0e+6], logos: 0.1}
+      dark:
+        class_path: Relit
+        init_args:
+          {root: data/photos, least_level: 85, variants: 6, stops: [0.7, 5.5], full_well: [3000, 40000], gamma: [2.15, 2.5],
+           logos: 0.1}
+      murky:
+        class_path: Relit
+        init_args:
+          {root: data/photos, least_level: 85, variants: 4, stops: [3, 8], full_well: [4000, 40000], black_level: [-3, 12],
+           quality: [50, 95], logos: 0.2}
+      backlit:
+        class_path: Relit
+        init_args: {root: data/photos, least_level: 85, variants: 3, stops: [0, 1], backlit: 1}
+      night:
+        class_path: Relit
+        init_args:
+          {root: data/photos, least_level: 85, variants: 4, stops: [0, 4.5], full_well: [2000, 20000], black_level: [-3, 4],
+           quality: [50, 95], night: 1, lamps: 0.9, logos: 0.1}

@@ -5,12 +5,13 @@ import re
 from pathlib import Path
 
 from lutbench.cli.options import add_trust
+from lutbench.cli.parsing import Parser
 from lutbench.errors import LutbenchError
 from lutbench.media import check_output
 
 
 def main(args: list[str]) -> None:
-    parser = argparse.ArgumentParser("lutbench export", description="Write a checkpoint as weights alone, or as ONNX.")
+    parser = Parser("lutbench export", description="Write a checkpoint as weights alone, or as ONNX.")
     add = parser.add_argument
     add("checkpoint", metavar="CHECKPOINT", help="a file, or shipped weights such as wavelut/fast")
     add("output", metavar="OUTPUT", type=Path, help="a .safetensors or .onnx file")

@@ -22,9 +22,8 @@ class BlockFilter(nn.Module):
     def __init__(self, width: int, coarse_width: int, depth: int) -> None:
         super().__init__()
         transform = _cosine_transform()
-        self.analysis, self.synthesis = (
-            _fixed(_Mix(SAMPLES, SAMPLES, False), matrix) for matrix in (transform * _SCALE, transform.T / _SCALE)
-        )
+        self.analysis = _fixed(_Mix(SAMPLES, SAMPLES, False, input_range=2), transform * _SCALE)
+        self.synthesis = _fixed(_Mix(SAMPLES, SAMPLES, False, input_range=4 * _SCALE), transform.T / _SCALE)
         box = nn.Conv2d(_MEANS, _MEANS, 3, padding=1, groups=_MEANS, bias=False)
         self.box = _fixed(box, torch.full((_MEANS, 3, 3), 1 / 9))
         self.embed = _Mix(2 * SAMPLES + 2 * _MEANS + 3, width)
@@ -77,8 +76,9 @@ class BlockFilter(nn.Module):
 class _Mix(nn.Conv2d):
     """A 1x1 convolution, as the matrix product that is quicker on channels-last tensors."""
 
-    def __init__(self, inputs: int, outputs: int, bias: bool = True) -> None:
+    def __init__(self, inputs: int, outputs: int, bias: bool = True, input_range: float = 32) -> None:
         super().__init__(inputs, outputs, 1, bias=bias)
+        self.input_range = input_range
 
     def forward(self, x: Tensor) -> Tensor:
         return F.linear(x.movedim(1, -1), self.weight.flatten(1), self.bias).movedim(-1, 1)
@@ -86,7 +86,7 @@ class _Mix(nn.Conv2d):
 
 def _fixed(layer: nn.Conv2d, weight: Tensor) -> nn.Conv2d:
     """The layer with a weight that is neither trained nor stored."""
-    weight = weight.reshape(layer.weight.shape)
+    weight = weight.reshape(layer.weight.shape).contiguous()
     del layer.weight
     layer.register_buffer("weight", weight, persistent=False)
     return layer

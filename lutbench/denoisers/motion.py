@@ -4,21 +4,19 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lutbench.denoisers.base import RecurrentDenoiser, State
+from lutbench import native
+from lutbench.denoisers.base import State
 from lutbench.denoisers.block_filter import BlockFilter
+from lutbench.denoisers.planar import PlanarDenoiser, padded
 from lutbench.footage.motion import BLOCK
-from lutbench.ops.pictures import luma
-
-_ALIGN = 4 * BLOCK  # the network halves its grid of blocks twice
-_BLUE, _RED = 1.8556, 1.5748  # BT.709: these times the chroma are blue and red minus luma
-_GREEN = -0.0722 * _BLUE / 0.7152, -0.2126 * _RED / 0.7152
+from lutbench.ops.rows import Blocks, run_by_rows
 
 
-class MotionDenoiser(RecurrentDenoiser):
+class MotionDenoiser(PlanarDenoiser):
     """Blends each frame with its own last result, moved to where things now are, and cleans what noise remains.
 
-    It works on luma and on chroma at half size, as video stores them, and leaves alone what the lookup did not
-    brighten. Its state is the last result's luma and chroma, and one number for each block.
+    It leaves alone what the lookup did not brighten. Its state is the last result's luma and chroma, and one number
+    for each 4x4 block.
 
     Args:
         width: Channels at a quarter of the resolution.
@@ -26,38 +24,58 @@ class MotionDenoiser(RecurrentDenoiser):
         depth: Layers at a quarter and at an eighth.
     """
 
+    stride = 4 * BLOCK  # The network halves its grid of blocks twice.
+    tile_pixels = 2**22
+
     def __init__(self, width: int = 32, coarse_width: int = 40, depth: int = 2) -> None:
         super().__init__()
         self.filter = BlockFilter(width, coarse_width, depth)
+        self.halo = BLOCK * (16 + 3 * depth)
 
     def first_state(self, frames: Tensor) -> State:
-        height, width = (side + -side % _ALIGN for side in frames.shape[-2:])
+        height, width = (side + -side % self.stride for side in frames.shape[-2:])
         shapes = ((1, 1), (2, 2), (1, BLOCK))
         return tuple(frames.new_zeros(len(frames), count, height // step, width // step) for count, step in shapes)
 
-    def step(self, frame: Tensor, source: Tensor, motion: Tensor, state: State) -> tuple[Tensor, State]:
-        height, width = frame.shape[-2:]
-        frame, source = (_padded(picture, state[0]) for picture in (frame, luma(source)))
-        bright = luma(frame)
-        colour = torch.cat([(frame[:, 2:] - bright) / _BLUE, (frame[:, :1] - bright) / _RED], 1)
-        coarse = F.avg_pool2d(colour, 2)
-        planes = bright, coarse, F.avg_pool2d(source, BLOCK)
-        state, share = self._filter(*planes, _padded(motion, state[2]), state)
-
-        # Colour detail finer than the chroma planes is nearly all noise, so it goes as far as a block is cleaned.
-        kept = F.interpolate(1 - share, scale_factor=2.0)
-        smooth = F.interpolate(state[1] - kept * coarse, scale_factor=2.0, mode="bilinear")
-        blue, red = torch.addcmul(smooth, F.interpolate(kept, scale_factor=2.0), colour).split(1, 1)
-        clean = state[0] + torch.cat([_RED * red, _GREEN[0] * blue + _GREEN[1] * red, _BLUE * blue], 1)
-        return clean[..., :height, :width], state
-
-    def _filter(
+    def step_planes(
         self, bright: Tensor, colour: Tensor, dark: Tensor, motion: Tensor, state: State
-    ) -> tuple[State, Tensor]:
+    ) -> tuple[Tensor, Tensor, Tensor, State]:
+        compiled = bright.is_cpu and not torch.is_grad_enabled() and not torch.compiler.is_compiling()
+        run = self._by_rows if compiled and native.available() else self._by_layers
+        *after, share = run(bright, colour, dark, motion, state)
+        bright, clean, share = (
+            result[..., : like.shape[-2], : like.shape[-1]]
+            for result, like in ((after[0], bright), (after[1], colour), (share, dark))
+        )
+        # A black-and-white picture gains no tint.
+        grey = colour[..., ::4, ::4].abs().amax((1, 2, 3), keepdim=True) < 1e-4
+        return bright, torch.where(grey, colour, clean), share, tuple(after)
+
+    def _by_layers(self, bright: Tensor, colour: Tensor, dark: Tensor, motion: Tensor, state: State) -> list[Tensor]:
+        bright, colour, dark, motion = (
+            padded(planes, *like.shape[-2:])
+            for planes, like in zip((bright, colour, dark, motion), (*state, state[2]), strict=True)
+        )
         # No gradient passes through the last picture: that halves the cost of training, and the memory still learns.
         before = _blocks(_moved(state[0].detach(), motion, "bicubic"), _moved(state[1].detach(), motion, "bilinear"))
-        clean, memory, share = self.filter(_blocks(bright, colour), before, _moved(state[2], motion, "nearest"), dark)
-        return (F.pixel_shuffle(clean[:, :16], BLOCK), F.pixel_shuffle(clean[:, 16:], 2), memory), share
+        clean, *rest = self.filter(_blocks(bright, colour), before, _moved(state[2], motion, "nearest"), dark)
+        return [F.pixel_shuffle(clean[:, :16], BLOCK), F.pixel_shuffle(clean[:, 16:], 2), *rest]
+
+    def _by_rows(self, bright: Tensor, colour: Tensor, dark: Tensor, motion: Tensor, state: State) -> list[Tensor]:
+        results = [torch.empty(part.shape) for part in (*state, state[2])]
+        for index, moves in enumerate(motion):
+
+            def blocks(planes: Tensor, side: int, moved: bool = False, index: int = index) -> list[Blocks]:
+                return [Blocks(plane.float().contiguous(), side, moved) for plane in planes[index]]
+
+            now, before = (
+                blocks(bright, BLOCK) + blocks(colour, 2),
+                blocks(state[0], BLOCK, True) + blocks(state[1], 2, True),
+            )
+            outputs = [blocks(results[0], BLOCK) + blocks(results[1], 2), blocks(results[2], 1), blocks(results[3], 1)]
+            inputs = [now, before, blocks(state[2], 1, True), blocks(dark, 1)]
+            run_by_rows(self.filter, inputs, outputs, moves.movedim(0, -1).float().contiguous())
+        return results
 
 
 def _blocks(bright: Tensor, colour: Tensor) -> Tensor:
@@ -72,8 +90,3 @@ def _moved(planes: Tensor, motion: Tensor, mode: str) -> Tensor:
     across, down = ((2 * torch.arange(side, device=motion.device) + 1) / side - 1 for side in (width, height))
     grid = torch.stack([shift[:, 0] + across, shift[:, 1] + down[:, None]], -1)
     return F.grid_sample(planes, grid, mode, "border", align_corners=False)
-
-
-def _padded(planes: Tensor, like: Tensor) -> Tensor:
-    down, right = (wanted - side for wanted, side in zip(like.shape[-2:], planes.shape[-2:], strict=True))
-    return F.pad(planes, (0, right, 0, down), "replicate") if down or right else planes

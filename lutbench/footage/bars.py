@@ -6,16 +6,28 @@ _STRAY = 0.05
 """The share of a bar's samples that compression may lift."""
 
 
-def picture_area(frame: np.ndarray) -> tuple[slice, slice]:
-    """The rows and columns of an `(H, W, 3)` integer frame that are inside its black bars. Empty if all is black."""
-    code = np.iinfo(frame.dtype).max / 255
+Area = tuple[slice, slice]
+
+
+def picture_area(frame: np.ndarray, black: float = 0, span: float | None = None) -> Area:
+    """The rows and columns of an `(H, W, C)` integer frame that are inside its black bars. Empty if all is black.
+
+    White is `span` codes above `black`; by default it is the type's highest value.
+    """
+    code = (span or np.iinfo(frame.dtype).max) / 255
     # Compression leaves a stray code or two in a bar, but the darkest real pictures have little more.
-    level = min(max(0.25 * code, 0.06 * float(frame[::16, ::16].mean())), 3 * code)
-    limits = level, level + 2 * code
+    level = min(max(0.25 * code, 0.06 * (float(frame[::16, ::16].mean()) - black)), 3 * code)
+    limits = black, level, level + 2 * code
     rows = _inside(frame[:, :: max(1, frame.shape[1] // 128)], *limits)
     if rows.start == rows.stop:
         return rows, rows
     return rows, _inside(frame[rows][:: max(1, len(frame) // 128)].swapaxes(0, 1), *limits)
+
+
+def outside(area: Area) -> list[Area]:
+    """The four bars around an area. Some may be empty."""
+    rows, columns = area
+    return [np.s_[0 : rows.start, 0:], np.s_[rows.stop :, 0:], np.s_[0:, 0 : columns.start], np.s_[0:, columns.stop :]]
 
 
 def without_bars(picture: np.ndarray) -> np.ndarray:
@@ -29,12 +41,14 @@ def without_bars(picture: np.ndarray) -> np.ndarray:
     return picture[spans[0], spans[1]]
 
 
-def _inside(lines: np.ndarray, level: float, peak: float) -> slice:
+def _inside(lines: np.ndarray, zero: float, level: float, peak: float) -> slice:
+    grey = np.full(lines.shape[2], 1 / lines.shape[2], np.float32)
+
     def lit_shares(some: np.ndarray) -> np.ndarray:
-        return (some @ np.ones(3, np.float32) > 3 * min(4 * level, peak)).mean(1)
+        return (some @ grey > zero + min(4 * level, peak)).mean(1)
 
     def is_black(some: np.ndarray) -> np.ndarray:
-        return (some.max((1, 2)) <= peak) & (some.mean((1, 2)) < level)
+        return (some.max((1, 2)) <= zero + peak) & (some.mean((1, 2)) < zero + level)
 
     if not is_black(ends := lines[[0, -1]]).any() and lit_shares(ends).min() > _STRAY:
         return slice(0, len(lines))

@@ -5,6 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from lutbench.footage.thumbnails import resized
+
 BLOCK = 4
 """Motion is given for each square of this many pixels."""
 
@@ -19,8 +21,8 @@ class MotionTracker:
         self._search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._before: np.ndarray | None = None
 
-    def feed(self, luma: np.ndarray) -> np.ndarray | None:
-        """How many pixels right and down each block was in the frame before, `(h, w, 2)`; None for the first frame.
+    def feed(self, luma: np.ndarray) -> np.ndarray:
+        """How many pixels right and down each block was in the frame before, `(h, w, 2)`; 0 in the first frame.
 
         Args:
             luma: The mean brightness of each block, `(h, w)` float32 with black at 0.
@@ -32,17 +34,16 @@ class MotionTracker:
         now = cv2.convertScaleAbs(cv2.sqrt(cv2.max(small, 0)), alpha=128 / math.sqrt(max(small.mean(), 1e-4)))
         before, self._before = self._before, now
         if before is None:
-            return None
+            return np.zeros((height, width, 2), np.float32)
         self._search.setFinestScale(0)
-        flow = self._search.calc(now, before, None)
+        flow = self._search.calc(now, before, None)  # type: ignore[call-overload]
         flow *= np.array([BLOCK * width / size[0], BLOCK * height / size[1]], np.float32)
         return cv2.resize(flow, (width, height))
 
 
-def block_means(plane: np.ndarray) -> np.ndarray:
-    """`(H, W)` values as the float32 mean of each block. Blocks that overhang repeat the edge."""
+def block_means(plane: np.ndarray, side: int = BLOCK) -> np.ndarray:
+    """`(H, W)` float32 values as the mean of each square. Those that overhang repeat the edge."""
     height, width = plane.shape
-    if height % BLOCK or width % BLOCK:
-        plane = cv2.copyMakeBorder(plane, 0, -height % BLOCK, 0, -width % BLOCK, cv2.BORDER_REPLICATE)
-    size = [side // BLOCK for side in plane.shape[::-1]]
-    return cv2.resize(plane.astype(np.float32, copy=False), size, interpolation=cv2.INTER_AREA)
+    if height % side or width % side:
+        plane = cv2.copyMakeBorder(plane, 0, -height % side, 0, -width % side, cv2.BORDER_REPLICATE)
+    return resized(plane, (plane.shape[0] // side, plane.shape[1] // side))

@@ -26,6 +26,8 @@ class Generator(nn.Module, Plugin, ABC):
 class MeteringGenerator(Generator):
     """Predicts from a few readings, which `enhance` smooths along each shot in place of whole tables."""
 
+    thumbnail: int = 64
+
     @abstractmethod
     def meter(self, frames: Tensor) -> Tensor:
         """`(B, N)` readings. The first is the base-2 logarithm of a level; exposure must not change the others."""

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from lutbench.generators.base import MeteringGenerator
-from lutbench.generators.meter import READINGS, levels, read_light
+from lutbench.generators.meter import READINGS, levels, read_light, shadow_cast
 from lutbench.ops.dwt import filter_bank
-from lutbench.ops.tables import Prediction, grid_coordinates
+from lutbench.ops.tables import Prediction
 
 CURVE_POINTS = 256
 """One for each 8-bit code."""
@@ -17,14 +17,15 @@ GAMMA = 2.2
 """Stops of light for each doubling of a code value."""
 
 _CODE = 1 / 255
-_TONE, _BASES = 4, 4
+_TONE, _BASES = 4, 5
 
 
 class MeteredLUT(MeteringGenerator):
     """Predicts the level that a scene should have, a tone curve that reaches it, and the weights of 4D basis LUTs.
 
     The level is chosen from readings that exposure does not change, and the curve's gain is solved to reach it. So
-    a darker copy of a scene comes out no brighter, but for `tolerance`. Black, white and greys stay as they are.
+    a darker copy of a scene comes out no brighter, but for `tolerance`. Black and white stay as they are,
+    and a grey picture stays grey.
 
     Args:
         size: Grid points on each of the four axes.
@@ -32,9 +33,11 @@ class MeteredLUT(MeteringGenerator):
         wavelet: Any discrete PyWavelets name.
         thumbnail: Side of the copy of the whole frame that is looked at.
         dropout: Dropout on the hidden units.
+        jitter: Noise on the standardised readings in training, against learning the few real scenes by heart.
         tolerance: A scene this many 8-bit codes under its level is left alone; from 2.5 times that it is fully lifted.
         gain_per_code: The most gain for each 8-bit code of contrast past the first, so that murk is not blown up.
         highlight_slope: The input's share in the curve, so that lamps and captions are compressed but never clipped.
+        least_fading: The least share of colour that is taken out of lifted areas that were all but black.
     """
 
     def __init__(
@@ -44,9 +47,11 @@ class MeteredLUT(MeteringGenerator):
         wavelet: str = "haar",
         thumbnail: int = 64,
         dropout: float = 0.1,
+        jitter: float = 0.25,
         tolerance: float = 6.0,
         gain_per_code: float = 3.0,
         highlight_slope: float = 0.06,
+        least_fading: float = 0.6,
     ) -> None:
         super().__init__()
         filter_bank(wavelet)
@@ -54,8 +59,9 @@ class MeteredLUT(MeteringGenerator):
             raise ValueError("size must be at least 2, highlight_slope in (0, 1), and the other limits above 0")
         self.size, self.wavelet, self.thumbnail = size, wavelet, thumbnail
         self.tolerance, self.gain_per_code, self.highlight_slope = tolerance, gain_per_code, highlight_slope
-        self.level = _Regressor(READINGS - 1, width, 1, dropout)
-        self.shape = _Regressor(READINGS, width, _TONE + _BASES, dropout)
+        self.least_fading = least_fading
+        self.level = _Regressor(READINGS - 1, width, 1, dropout, jitter)
+        self.shape = _Regressor(READINGS, width, _TONE + _BASES, dropout, jitter)
 
     def meter(self, frames: Tensor) -> Tensor:
         return read_light(frames.float(), self.wavelet)
@@ -79,10 +85,14 @@ class MeteredLUT(MeteringGenerator):
         before = steps / (steps + (0.7 * log_gain).exp() * (1 - steps))
         after = tone(before, log_gain)
         curve = tone(torch.linspace(0, 1, CURVE_POINTS, device=readings.device)[None], log_gain)
-        curves = grid_coordinates(curve[:, None], after[:, None]).expand(-1, 3, -1)
-        weights = amount * torch.cat([shape[:, _TONE:-1].tanh(), (2 * shape[:, -1:] - 3).sigmoid()], 1)
-        gained = GAMMA * (tone(bins, log_gain).mean(1) / mean[:, 0]).clamp(min=1e-3).log2()
-        return Prediction(_table(before, after, weights), curves, weights=weights, features={"stops": gained})
+        cells = (curve[:, None] - after[:, :-1, None]) / after.diff().clamp(min=1e-6)[..., None]
+        curves = cells.clamp(0, 1).mean(1, keepdim=True).expand(-1, 3, -1)
+        saturations, shares = shape[:, _TONE : _TONE + 2].tanh(), (2 * shape[:, _TONE + 2 :] - 2).sigmoid()
+        faded = self.least_fading + (1 - self.least_fading) * shares[:, :1]
+        weights = amount * torch.cat([saturations, faded, shares[:, 1:]], 1)
+        # A strong cast is the scene's own colour, as in a sunset.
+        table = _table(before, after, weights, 0.3 * (shadow_cast(readings) / 0.3).tanh())
+        return Prediction(table, curves, weights=weights)
 
 
 class _Standardiser(nn.Module):
@@ -106,8 +116,9 @@ class _Standardiser(nn.Module):
 
 
 class _Regressor(nn.Module):
-    def __init__(self, inputs: int, width: int, outputs: int, dropout: float) -> None:
+    def __init__(self, inputs: int, width: int, outputs: int, dropout: float, jitter: float) -> None:
         super().__init__()
+        self.jitter = jitter
         self.centre = _Standardiser(inputs)
         self.linear = nn.Linear(inputs, outputs, bias=False)
         self.hidden = nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Dropout(dropout), nn.Linear(width, outputs))
@@ -117,6 +128,8 @@ class _Regressor(nn.Module):
     def forward(self, readings: Tensor) -> Tensor:
         # Scenes unlike any in training get no more than the most extreme of those.
         readings = 3 * (self.centre(readings) / 3).tanh()
+        if self.training:
+            readings = readings + self.jitter * torch.randn_like(readings)
         return 0.3 * self.linear(readings) + self.hidden(readings)
 
 
@@ -154,23 +167,26 @@ class _Tone:
         return improve(log_gain)
 
 
-def _table(before: Tensor, after: Tensor, weights: Tensor) -> Tensor:
-    """`(B, 3, D, D, D, D)`, from the `(B, D)` grid before and after the tone curve. No basis changes a hue."""
+def _table(before: Tensor, after: Tensor, weights: Tensor, cast: Tensor) -> Tensor:
+    """`(B, 3, D, D, D, D)`, from the `(B, D)` grid before and after the tone curve, and the shadows' colour cast."""
     dark, colours = (torch.stack(torch.broadcast_tensors(*_axes(grid)), 1)[:, :, None] for grid in (before, after))
     grey, peak, dark_peak = colours.mean(1, True), colours.amax(1, True), dark.amax(1, True)
     around = after[:, None, :, None, None, None]
-    saturation, shadow_saturation, highlight_saturation, local = weights.T[..., None, None, None, None, None]
+    saturation, highlight_saturation, faded, local, balance = weights.T[..., None, None, None, None, None]
 
     # A curve on each channel would turn a red lamp or logo pink. Vivid colours that were bright keep their ratios.
     ratios = dark / (dark_peak + 1e-6)
     vivid = _ramp(dark_peak, 0.25, 0.6) * _ramp(1 - ratios.amin(1, True), 0.4, 0.8)
     chroma = (colours - grey) * (1 - vivid)
     colours = torch.lerp(colours, ratios * peak, vivid) + chroma * (saturation + highlight_saturation * grey) / 2
+    colours = colours - 3 * balance * cast[..., None, None, None, None] * grey * (1 - peak) * (1 - grey) ** 3
     # The curve flattens what it lifts; this restores contrast against the surroundings. A large difference is an
     # edge and gets none, which is what prevents halos.
     detail = grey - around
     contrast = 4 * local * detail * (-detail.square() / 0.05).exp() * (1 - peak) / (grey + 0.15)
-    return colours * (1 + contrast / 2) + chroma * shadow_saturation * (1 - around) ** 6
+    # Where the surroundings were within a few codes of black, their colour may be no more than rounding.
+    faint = (-before[:, None, :, None, None, None] / (6 * _CODE)).exp()
+    return colours * (1 + contrast / 2) - (colours - grey) * (1 - vivid) * faded * faint
 
 
 def _axes(grid: Tensor) -> tuple[Tensor, Tensor, Tensor]:

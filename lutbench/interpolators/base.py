@@ -1,6 +1,7 @@
 """The base class of interpolators."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -12,6 +13,15 @@ class Interpolator(nn.Module, Plugin, ABC):
     """Looks colours up in a table."""
 
     kind = "interpolators"
+
+    #: Whether it is the plain linear lookup, so that inference may use kernels that fuse it with other steps.
+    #: A subclass that changes the lookup does not inherit it.
+    fusable: bool = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "fusable" not in vars(cls) and {"forward", "curves"} & vars(cls).keys():
+            cls.fusable = False
 
     @abstractmethod
     def forward(self, x: Tensor, table: Tensor, extrapolate: bool = False) -> Tensor:

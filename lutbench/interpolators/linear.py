@@ -9,6 +9,8 @@ from lutbench.interpolators.base import Interpolator
 class CompiledInterpolator(Interpolator):
     """Trilinear or quadrilinear lookup in the compiled kernels, or in torch where they were not built."""
 
+    fusable = True
+
     def forward(self, x: Tensor, table: Tensor, extrapolate: bool = False) -> Tensor:
         return ops.apply_lut(x, table, extrapolate=extrapolate)
 

@@ -13,6 +13,7 @@ import numpy as np
 from lutbench.colour.codes import to_dtype
 from lutbench.colour.lookup import ColourMap
 from lutbench.errors import LutbenchError
+from lutbench.media.orientation import Orientation
 from lutbench.media.sequence import Frames, Thumbnail
 from lutbench.media.times import Time
 from lutbench.native.frames import YUVFormat
@@ -29,6 +30,7 @@ class Planes(NamedTuple):
     yuv: Sequence[np.ndarray]
     format: YUVFormat
     frame: Any = None  # what owns the memory
+    orientation: Orientation = Orientation()
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ import dataclasses
 import torch
 from torch import Tensor, nn
 
+from lutbench import native
 from lutbench.denoisers import Denoiser
 from lutbench.denoisers.base import RecurrentDenoiser
 from lutbench.errors import LutbenchError
 from lutbench.generators import Generator, Prediction
 from lutbench.interpolators import CompiledInterpolator, Interpolator
 from lutbench.ops.resampling import resample, shrink
-from lutbench.ops.tables import grid_coordinates
 from lutbench.priors import Prior
 
 
@@ -67,11 +67,16 @@ class LUTNetwork(nn.Module):
         if prediction.curves is not None:
             x = self.interpolator.curves(x, prediction.curves)
         if prediction.vertices is not None:
-            x = grid_coordinates(x, prediction.vertices)
+            x = _grid_coordinates(x, prediction.vertices)
         if prediction.prior is not None:
             prior = resample(prediction.prior, (x.shape[-2], x.shape[-1]), box)
             x = torch.cat([x, prior.expand(len(x), 1, x.shape[2], -1, -1)], 1)
         return self.interpolator(x, prediction.table, prediction.extrapolate)
+
+    def fuses(self, prediction: Prediction) -> bool:
+        """Whether its lookup is curves and then a 4D LUT, which the CPU's kernels do in one pass."""
+        shaped = prediction.curves is not None and prediction.prior is not None and prediction.vertices is None
+        return shaped and self.interpolator.fusable and prediction.table.is_cpu and native.available()
 
     def denoise(self, looked_up: Tensor, frames: Tensor, motion: Tensor | None = None) -> Tensor:
         """Clamp and clean the result of `look_up`. With no denoiser it is returned as it is.
@@ -82,3 +87,13 @@ class LUTNetwork(nn.Module):
             return looked_up
         known = [motion] if isinstance(self.denoiser, RecurrentDenoiser) else []
         return self.denoiser(looked_up.clamp(0, 1), frames, *known).float()
+
+
+def _grid_coordinates(x: Tensor, vertices: Tensor) -> Tensor:
+    """Where colours fall on a non-uniform grid, found by binary search, as coordinates on a uniform one."""
+    values = x.flatten(2).clamp(0, 1).contiguous()
+    vertices = vertices.to(values.dtype).expand(len(x), -1, -1).contiguous()
+    cells = vertices.shape[-1] - 1
+    cell = (torch.searchsorted(vertices.detach(), values.detach(), right=True) - 1).clamp(0, cells - 1)
+    start, span = vertices.gather(2, cell), vertices.diff().clamp(min=1e-8).gather(2, cell)
+    return ((cell + (values - start) / span) / cells).view(x.shape)

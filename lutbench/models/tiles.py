@@ -1,24 +1,31 @@
 """Render frames of any size in bounded memory."""
 
+import itertools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from lutbench import native
-from lutbench.denoisers import Denoiser
+from lutbench.denoisers.base import RecurrentDenoiser, State
+from lutbench.footage.motion import BLOCK, MotionTracker, block_means
 from lutbench.generators import Prediction
-from lutbench.interpolators import CompiledInterpolator
 from lutbench.models import LUTNetwork
 from lutbench.ops import stored
 from lutbench.ops.pictures import to_array, to_tensor
-from lutbench.ops.resampling import resample
 
 LOOKUP_PIXELS = 2**21
 """Pixels in a strip that is only looked up: all of a 1080p frame, as smaller pieces are slower."""
+
+
+class Recurrence:
+    """What a recurrent denoiser carries from one frame of a shot to the next: the motion, and each tile's state."""
+
+    def __init__(self) -> None:
+        self.tracker = MotionTracker()
+        self.states: dict[tuple[int, int], State] = {}
 
 
 @torch.no_grad()
@@ -27,11 +34,12 @@ def apply_tiled(
     frames: np.ndarray,
     prediction: Prediction,
     strength: float = 1.0,
-    denoise: bool = True,
+    denoise: float = 1.0,
+    memory: Recurrence | None = None,
 ) -> np.ndarray:
     """Apply a prediction to `(T, H, W, 3)` uint8 or uint16 frames, and return frames of the same type.
 
-    Tiles overlap by the denoiser's halo, so the result is that of one pass over the whole.
+    Tiles overlap by the denoiser's halo, so the result is that of one pass over the whole. With `memory`, T is 1.
     """
     count, height, width, _ = frames.shape
     denoiser = network.denoiser if denoise else None
@@ -47,65 +55,55 @@ def apply_tiled(
         columns = _even_share(width, 2 * math.isqrt(area), denoiser.stride)
         rows = _even_share(height, max(area // columns, 1), denoiser.stride)
 
-    tile = _stored_tile if _suits_stored(network, prediction, denoiser) else _float_tile
     frames, result = np.require(frames, requirements=["C", "W"]), np.empty_like(frames, order="C")
-    for down, down_read, down_kept in _spans(height, rows, halo):
-        for across, across_read, across_kept in _spans(width, columns, halo):
-            edges = [down_read.start, across_read.start, down_read.stop, across_read.stop]
-            box = torch.tensor([np.divide(edges, [height, width] * 2).tolist()], device=prediction.table.device)
-            piece = _Tile(frames[:, down_read, across_read], box, (down_kept, across_kept), result[:, down, across])
-            tile(network, prediction, denoiser, strength, piece)
+    device, motion = prediction.table.device, None
+    if memory is not None and isinstance(denoiser, RecurrentDenoiser):
+        dark = block_means(cv2.cvtColor(frames[0], cv2.COLOR_RGB2GRAY).astype(np.float32)) / np.iinfo(frames.dtype).max
+        motion = torch.from_numpy(memory.tracker.feed(dark)).movedim(-1, 0)[None].to(device)
+
+    def clean(looked_up: Tensor, source: Tensor, area: tuple[slice, slice]) -> Tensor:
+        assert denoiser is not None
+        if memory is None or motion is None or not isinstance(denoiser, RecurrentDenoiser):
+            return denoiser(looked_up, source)
+        key, blocks = (
+            (area[0].start, area[1].start),
+            [slice(span.start // BLOCK, -(-span.stop // BLOCK)) for span in area],
+        )
+        state = memory.states.pop(key, None) or denoiser.first_state(looked_up)
+        frame, memory.states[key] = denoiser.step(
+            looked_up[:, :, 0], source[:, :, 0], motion[..., blocks[0], blocks[1]], state
+        )
+        return frame[:, :, None]
+
+    fused = network.fuses(prediction)
+    as_stored = fused and (denoiser is None or denoiser.takes_stored)
+    for (down, down_read, down_kept), (across, across_read, across_kept) in itertools.product(
+        _spans(height, rows, halo), _spans(width, columns, halo)
+    ):
+        edges = [down_read.start, across_read.start, down_read.stop, across_read.stop]
+        box = torch.tensor([np.divide(edges, [height, width] * 2).tolist()], device=device)
+        piece, target = frames[:, down_read, across_read], result[:, down, across]
+        source = stored.as_pixels(piece) if as_stored else to_tensor(piece, device)[None]
+        if fused and denoiser is None and strength == 1:
+            stored.look_up(source, stored.as_pixels(target), prediction, box)
+            continue
+        if fused:
+            # bfloat16 holds each 8-bit code.
+            narrow = source.dtype == torch.uint8 and denoiser is not None and torch.is_autocast_enabled("cpu")
+            output = torch.empty_like(source, dtype=torch.bfloat16 if narrow else torch.float32)
+            stored.look_up(source, output, prediction, box)
+        else:
+            output = network.look_up(source, prediction, box).clamp(0, 1)
+        if denoiser is not None:
+            cleaned = clean(output, source, (down_read, across_read))
+            output = cleaned if denoise == 1 else output.float().lerp(cleaned.float(), denoise)
+        if strength != 1:
+            output = to_tensor(piece, device)[None].lerp_(output.float().clamp(0, 1), strength)
+        if fused:
+            stored.convert(output[..., down_kept, across_kept], stored.as_pixels(target))
+        else:
+            target[...] = to_array(output[0, :, :, down_kept, across_kept], frames.dtype)
     return result
-
-
-class _Tile(NamedTuple):
-    frames: np.ndarray
-    #: Where it lies in the whole, as `look_up` takes it.
-    box: Tensor
-    #: Its rows and columns that are not halo, and where those go.
-    kept: tuple[slice, slice]
-    result: np.ndarray
-
-
-def _float_tile(
-    network: LUTNetwork, prediction: Prediction, denoiser: Denoiser | None, strength: float, tile: _Tile
-) -> None:
-    source = to_tensor(tile.frames, prediction.table.device)[None]
-    output = network.look_up(source, prediction, tile.box)
-    if denoiser is not None:
-        output = network.denoise(output, source)
-    if strength != 1:
-        output = source.lerp(output.clamp(0, 1), strength)
-    tile.result[...] = to_array(output[0, :, :, *tile.kept], tile.frames.dtype)
-
-
-def _suits_stored(network: LUTNetwork, prediction: Prediction, denoiser: Denoiser | None) -> bool:
-    """Whether the lookup is curves and then a 4D LUT, on the CPU's kernels."""
-    compiled = type(network.interpolator) is CompiledInterpolator and prediction.table.is_cpu and native.available()
-    shaped = prediction.curves is not None and prediction.prior is not None and prediction.vertices is None
-    return compiled and shaped and (denoiser is None or denoiser.takes_stored)
-
-
-def _stored_tile(
-    network: LUTNetwork, prediction: Prediction, denoiser: Denoiser | None, strength: float, tile: _Tile
-) -> None:
-    """`_float_tile` in fewer and smaller passes over memory."""
-    assert prediction.curves is not None and prediction.prior is not None
-    source, result = stored.as_pixels(tile.frames), stored.as_pixels(tile.result)
-    if denoiser is None and strength == 1:
-        output = result
-    else:
-        # bfloat16 holds each 8-bit code.
-        narrow = source.dtype == torch.uint8 and denoiser is not None and torch.is_autocast_enabled("cpu")
-        output = torch.empty(tile.frames.shape, dtype=torch.bfloat16 if narrow else torch.float32).movedim(-1, 0)[None]
-    prior = resample(prediction.prior, (source.shape[-2], source.shape[-1]), tile.box)
-    stored.look_up(source, output, prediction.curves, prior, prediction.table, prediction.extrapolate)
-    if denoiser is not None:
-        output = denoiser(output, source)
-    if strength != 1:
-        output = source.float().div_(torch.iinfo(source.dtype).max).lerp_(output.float().clamp_(0, 1), strength)
-    if output is not result:
-        stored.convert(output[..., *tile.kept], result)
 
 
 def _spans(length: int, step: int, halo: int) -> Iterator[tuple[slice, slice, slice]]:

@@ -1,7 +1,8 @@
 """Run a network over a clip of any length, in windows as long as the clips that it was trained on."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,6 +11,8 @@ from lutbench.generators import Prediction
 from lutbench.models import LUTNetwork
 from lutbench.models.tiles import apply_tiled
 from lutbench.ops.pictures import thumbnail, to_tensor
+
+T = TypeVar("T")
 
 
 def windows(frames: Iterable[np.ndarray], length: int) -> Iterator[tuple[np.ndarray, slice]]:
@@ -49,3 +52,26 @@ def process_windows(network: LUTNetwork, frames: Iterable[np.ndarray]) -> Iterat
     """Each `(H, W, 3)` frame through the network, every window on its own, as the papers are scored."""
     for window, fresh in windows(frames, int(network.clip_length)):
         yield from apply_tiled(network, window, predict(network, window))[fresh]
+
+
+def cross_faded(
+    shot: Iterator[tuple[np.ndarray, T]], length: int, process: Callable[[np.ndarray, list[T]], np.ndarray]
+) -> Iterator[np.ndarray]:
+    """Each frame through `process`, in windows that overlap by half and fade into each other, so that no end shows."""
+    hop = (length + 1) // 2
+    weights = [min(index + 1, length - index) for index in range(length)]
+    window: list[tuple[np.ndarray, T]] = []
+    sums: list[np.ndarray] = []
+    totals: list[int] = []
+    while fresh := list(itertools.islice(shot, length - len(window))):
+        window += fresh
+        sums += [np.zeros(frame.shape, np.float32) for frame, _ in fresh]
+        totals += [0] * len(fresh)
+        results = process(padded([frame for frame, _ in window], length), [tag for _, tag in window])
+        for index in range(len(window)):
+            sums[index] += np.float32(weights[index]) * results[index]
+            totals[index] += weights[index]
+        for _ in range(min(hop, len(window))):
+            yield (sums.pop(0) / totals.pop(0)).round().astype(window.pop(0)[0].dtype)
+    for (frame, _), weighted, total in zip(window, sums, totals, strict=True):
+        yield (weighted / total).round().astype(frame.dtype)

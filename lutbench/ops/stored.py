@@ -14,6 +14,8 @@ from lutbench import native
 from lutbench.native import abi
 from lutbench.ops import launch
 from lutbench.ops.arguments import check_curves, check_lut
+from lutbench.ops.resampling import resample
+from lutbench.ops.tables import Prediction
 
 
 def as_pixels(frames: np.ndarray) -> Tensor:
@@ -21,13 +23,14 @@ def as_pixels(frames: np.ndarray) -> Tensor:
     return torch.from_numpy(frames).movedim(-1, 0)[None]
 
 
-def look_up(x: Tensor, y: Tensor, curves: Tensor, prior: Tensor, lut: Tensor, extrapolate: bool) -> None:
-    """Fill `y` from `x` through `(1, 3, K)` curves, then a `(1, 3, E, D, D, D)` LUT at `prior`, clamped to [0, 1]."""
-    curves, lut = (table.float().contiguous() for table in (curves, lut))
-    prior = prior.float().expand(1, 1, *x.shape[2:])
+def look_up(x: Tensor, y: Tensor, prediction: Prediction, box: Tensor) -> None:
+    """Fill `y` from `x`, which is this `box` of a frame, through curves and then a 4D LUT, clamped to [0, 1]."""
+    assert prediction.curves is not None and prediction.prior is not None
+    curves, lut = (table.float().contiguous() for table in (prediction.curves, prediction.table))
+    prior = resample(prediction.prior, (x.shape[-2], x.shape[-1]), box).expand(1, 1, *x.shape[2:])
     check_curves(x.new_empty(1, 3, dtype=torch.float32), curves)
     check_lut(x.new_empty(1, 4, dtype=torch.float32), lut)
-    job = launch.describe(x, y.expand_as(x), lut, extrapolate)
+    job = launch.describe(x, y.expand_as(x), lut, prediction.extrapolate)
     stage = abi.Stage(curves.data_ptr(), 1, curves.shape[-1])
     native.call("with_prior", *map(ctypes.byref, (job, stage, launch.view(prior), launch.pool())))
 

@@ -40,13 +40,3 @@ def mix(weights: Tensor, bases: Tensor) -> Tensor:
     """`(B, N)` weights and `(N, ...)` bases give `(B, ...)` tables, in float32 even under mixed precision."""
     with torch.autocast(bases.device.type, enabled=False):
         return torch.tensordot(weights.to(bases.dtype), bases, dims=1)
-
-
-def grid_coordinates(x: Tensor, vertices: Tensor) -> Tensor:
-    """Where colours fall on a non-uniform grid, found by binary search, as coordinates on a uniform one."""
-    values = x.flatten(2).clamp(0, 1).contiguous()
-    vertices = vertices.to(values.dtype).expand(len(x), -1, -1).contiguous()
-    cells = vertices.shape[-1] - 1
-    cell = (torch.searchsorted(vertices.detach(), values.detach(), right=True) - 1).clamp(0, cells - 1)
-    start, span = vertices.gather(2, cell), vertices.diff().clamp(min=1e-8).gather(2, cell)
-    return ((cell + (values - start) / span) / cells).view(x.shape)

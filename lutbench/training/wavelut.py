@@ -41,5 +41,4 @@ class WaveLUT(LUTModule):
     def process(self, clip: Clip) -> Iterator[np.ndarray]:
         if not self.steady:
             return super().process(clip)
-        enhancer = Enhancer(self.network, bfloat16=False)
-        return enhancer.stream(zip(clip.source, enhancer.looks(clip.source), strict=True))
+        return Enhancer(self.network, bfloat16=False).stream(clip.source, float(getattr(clip.source, "rate", 25)))

@@ -46,6 +46,6 @@ def test_every_wavelut_config_fits_its_plugins(name):
     under = ["wavelut/fast", "wavelut/fast-data"] if "stage" in name else ["wavelut/paper"]
     config = load_config([name] if "class_path" in load_config([name]).get("model", {}) else [*under, name])
     assert spec.resolve(config["model"], LUTModule)["class_path"] == "WaveLUT"
-    if config["data"]["class_path"] not in ("DemoPhotos", "Mixture"):
+    if config["data"]["class_path"] not in ("DemoPhotos", "Views", "FollowedCrops"):
         config["data"]["root"] = "somewhere"
     assert spec.resolve(config["data"], Dataset)["init_args"]["batch_size"] > 0

@@ -1,17 +1,20 @@
-"""The shipped `wavelut/fast` beside the paper's network, and the memory of `lutbench enhance`."""
+"""The shipped `wavelut/fast` beside ffmpeg and the paper's network, and the memory of `lutbench enhance`."""
 
 import argparse
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lutbench.bench import Comparison, Process, compare
+from lutbench.bench.harness import Timing
+from lutbench.errors import LutbenchError
 
 if TYPE_CHECKING:
     import numpy as np
 
-JOBS = ("frames", "photo", "memory")
+JOBS = ("video", "frames", "photo", "memory")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +30,8 @@ def run(options: argparse.Namespace) -> Iterator[Comparison]:
         process = Process([sys.executable, "-m", "lutbench", "enhance", source, output, "--overwrite"])
         return compare(job, {"lutbench": process}, repeats=repeats, warmup=0)
 
+    if "video" in options.jobs:
+        yield from _file_to_file(options.scratch, options.repeats)
     if "frames" in options.jobs:
         yield from _in_memory(options.repeats)
     if "photo" in options.jobs:
@@ -37,6 +42,28 @@ def run(options: argparse.Namespace) -> Iterator[Comparison]:
         frames = _dark_pan(4, 2160, 3840)
         for length in (options.frames, 10 * options.frames):
             yield command(f"{length} frames of 4K", _write_video(options.scratch / "uhd.mp4", frames, length))
+
+
+def _file_to_file(folder: Path, repeats: int, lengths: tuple[int, int] = (75, 375)) -> Iterator[Comparison]:
+    """A frame's cost is the difference between a long clip and a short one, which leaves out starting up."""
+    if not shutil.which("ffmpeg"):
+        raise LutbenchError("the job video needs the ffmpeg program, as its peer")
+    frames, whole = _dark_pan(25, 1080, 1920, fresh_noise=True), []
+    for length in lengths:
+        source, output = _write_video(folder / "hd.mp4", frames, length, "veryfast", 20), folder / "out.mp4"
+        ours = [sys.executable, "-m", "lutbench", "enhance", source, output, "--overwrite", "--preset", "ultrafast"]
+        theirs, x264 = ["ffmpeg", "-v", "error", "-y", "-i", source], ["-preset", "ultrafast", "-crf", 18, output]
+        contenders = {
+            "lutbench": Process([*ours, "--crf", 18]),
+            "lutbench, no denoising": Process([*ours, "--crf", 18, "--denoise", 0]),
+            "ffmpeg eq and hqdn3d": Process([*theirs, "-vf", "eq=gamma=1.6,hqdn3d", *x264]),
+            "ffmpeg, no filter (the floor)": Process([*theirs, *x264]),
+        }
+        whole.append(compare(f"{length} frames of 1080p, file to file", contenders, repeats=repeats, warmup=0))
+    yield whole[1]
+    pairs = zip(whole[0].timings, whole[1].timings, strict=True)
+    each = [Timing(long.name, [(long.best - short.best) / (lengths[1] - lengths[0])]) for short, long in pairs]
+    yield Comparison("each further frame", each)
 
 
 def _in_memory(repeats: int) -> Iterator[Comparison]:
@@ -62,7 +89,7 @@ def _in_memory(repeats: int) -> Iterator[Comparison]:
     yield compare("7 frames of 1080p in memory", contenders, repeats=repeats, warmup=0, patience=5)
 
 
-def _dark_pan(length: int, height: int, width: int) -> "np.ndarray":
+def _dark_pan(length: int, height: int, width: int, fresh_noise: bool = False) -> "np.ndarray":
     """A synthetic dark clip made from a sample photo."""
     from lutbench.data.darkening import DarkenedFrames, Exposure
     from lutbench.data.derived import ArrayFrames, PannedFrames, ResizedFrames
@@ -70,16 +97,22 @@ def _dark_pan(length: int, height: int, width: int) -> "np.ndarray":
     from lutbench.media import open_frames
 
     photo = ResizedFrames(open_frames(sample_photo("coffee.png")), (height, width + 4 * (length - 1)))
-    dark = DarkenedFrames(photo, Exposure(stops=5, full_well=10_000, read_noise=2), [0]).read(0, 1)
-    return PannedFrames(ArrayFrames(dark), length, (0, 4)).read(0, length)
+    exposure = Exposure(stops=5, full_well=10_000, read_noise=2)
+    if fresh_noise:
+        return DarkenedFrames(PannedFrames(ArrayFrames(photo.read(0, 1)), length, (0, 4)), exposure, [0]).read(
+            0, length
+        )
+    return PannedFrames(ArrayFrames(DarkenedFrames(photo, exposure, [0]).read(0, 1)), length, (0, 4)).read(0, length)
 
 
-def _write_video(path: Path, frames: "np.ndarray", length: int) -> Path:
+def _write_video(path: Path, frames: "np.ndarray", length: int, preset: str = "ultrafast", crf: int = 30) -> Path:
+    """`length` frames, going to and fro through `frames`."""
     import av
 
     pictures = [av.VideoFrame.from_ndarray(frame, "rgb24").reformat(format="yuv420p") for frame in frames]
+    pictures += pictures[-2:0:-1]
     with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", 25, {"preset": "ultrafast", "crf": "30"})
+        stream = container.add_stream("libx264", 25, {"preset": preset, "crf": str(crf)})
         stream.height, stream.width = frames.shape[1:3]
         for index in range(length):
             picture = pictures[index % len(pictures)]

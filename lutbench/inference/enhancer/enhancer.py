@@ -1,23 +1,41 @@
-"""A low-light network over frames in memory: steady in time, and in bounded memory."""
+"""A low-light network over frames: steady in time, and in bounded memory."""
 
 import dataclasses
 import itertools
-from collections.abc import Collection, Iterable, Iterator
+import math
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
+from PIL import Image
 
+from lutbench.colour.codes import to_dtype
+from lutbench.denoisers.base import RecurrentDenoiser
 from lutbench.errors import LutbenchError
-from lutbench.footage.bars import picture_area
+from lutbench.footage.bars import Area, outside, picture_area
+from lutbench.footage.thumbnails import sampled
 from lutbench.generators import Prediction
-from lutbench.inference.enhancer.steadying import MAPPING_FIELDS, Look, steady_looks
+from lutbench.generators.base import MeteringGenerator
+from lutbench.inference.enhancer import planes
+from lutbench.inference.enhancer.looks import BATCH, MAPPING_FIELDS, Glance, Look, steady_looks
+from lutbench.inference.enhancer.steadying import reach
+from lutbench.media import Input, check_rgb, render
+from lutbench.media.transform import Planes, PlaneStream, Stream
 from lutbench.models import LUTNetwork, load_network
-from lutbench.models.tiles import apply_tiled
-from lutbench.models.windows import padded, view
+from lutbench.models.tiles import Recurrence, apply_tiled
+from lutbench.models.windows import cross_faded, view
 from lutbench.ops.devices import mixed_precision, pick_device
 
 DEFAULT_WEIGHTS = "wavelut/fast"
+MOST_STOPS = 4
+
+_MOST_HELD = 2**30  # bytes of frames that may wait for their exposure; beyond it a second decoder reads ahead
+
+F = TypeVar("F", np.ndarray, Planes)
+Watcher = Callable[[Look], None]
 
 
 class Enhancer:
@@ -26,9 +44,10 @@ class Enhancer:
     Args:
         model: A checkpoint, the name of shipped weights, or a network.
         strength: 0 changes nothing and 1 is the network's result.
-        denoise: Run the network's denoiser, if it has one.
+        exposure: Stops on top of the level that the network chooses.
+        denoise: How much of the denoiser's work to keep, from 0 to 1.
         device: A torch device; `auto` is a CUDA GPU if there is one. A network is left where it is.
-        bfloat16: Denoise in bfloat16 where the hardware has it.
+        bfloat16: Run a denoiser's torch layers in bfloat16 where the hardware has it.
         trust: Files or modules, besides registered plugins, that the checkpoint may import.
     """
 
@@ -37,44 +56,71 @@ class Enhancer:
         model: str | Path | LUTNetwork = DEFAULT_WEIGHTS,
         *,
         strength: float = 1.0,
-        denoise: bool = True,
+        exposure: float = 0.0,
+        denoise: float = 1.0,
         device: str = "auto",
         bfloat16: bool = True,
         trust: Collection[str] = (),
     ) -> None:
-        if not 0 <= strength <= 2:
-            raise LutbenchError(f"strength must be from 0 to 2, not {strength}")
+        ranges = {
+            "strength": (strength, 0, 2),
+            "exposure": (exposure, -MOST_STOPS, MOST_STOPS),
+            "denoise": (denoise, 0, 1),
+        }
+        for name, (value, low, high) in ranges.items():
+            if not low <= value <= high:
+                raise LutbenchError(f"{name} must be from {low} to {high}, not {value}")
         self.network = model if isinstance(model, LUTNetwork) else load_network(model, trust).to(pick_device(device))
-        self.strength, self.denoise, self.bfloat16 = strength, denoise, bfloat16
+        self.strength, self.exposure, self.denoise, self.bfloat16 = strength, exposure, float(denoise), bfloat16
+        self._meters = isinstance(self.network.generator, MeteringGenerator)
+        self._side = self.network.generator.thumbnail if isinstance(self.network.generator, MeteringGenerator) else 64
+        if exposure and not self._meters:
+            name = type(self.network.generator).__name__
+            raise LutbenchError(
+                f"exposure needs a generator that meters the light, as wavelut/fast's does; {name} does not"
+            )
 
     def __call__(self, frames: np.ndarray, rate: float = 25.0) -> np.ndarray:
-        """One `(H, W, 3)` photo, or a `(T, H, W, 3)` clip at `rate` frames a second."""
-        if (
-            frames.dtype not in (np.uint8, np.uint16)
-            or frames.ndim not in (3, 4)
-            or frames.shape[-1] != 3
-            or not frames.size
-        ):
-            raise LutbenchError(
-                f"expected (H, W, 3) or (T, H, W, 3) uint8 or uint16, got {frames.shape} {frames.dtype}"
-            )
+        """One `(H, W, 3)` photo, or a `(T, H, W, 3)` clip at `rate` frames a second. Pillow's images work too."""
+        if isinstance(frames, Image.Image):
+            return render(frames, None, self.transform, sdr=True)
+        if not 0 < rate < math.inf:
+            raise LutbenchError(f"rate must be above 0, not {rate}")
+        frames = check_rgb(frames, "frames", ndim=(3, 4))
         clip = frames if frames.ndim == 4 else frames[None]
         result = np.empty_like(clip, order="C")
-        for index, frame in enumerate(self.stream(zip(clip, self.looks(clip, rate), strict=True))):
-            result[index] = frame
+        codes = (to_dtype(frame, np.uint8 if frame.dtype == np.uint8 else np.uint16) for frame in clip)
+        for index, frame in enumerate(self.stream(codes, rate)):
+            result[index] = to_dtype(frame, result.dtype)
         return result.reshape(frames.shape)
 
-    def looks(self, frames: Iterable[np.ndarray], rate: float = 25.0) -> Iterator[Look]:
-        """Each frame's steady mapping. It reads ahead, so give it a second pass over the clip."""
-        return steady_looks(self.network, frames, rate)
+    def stream(self, frames: Iterable[np.ndarray], rate: float = 25.0) -> Iterator[np.ndarray]:
+        """Each frame of a clip, enhanced. It reads a few seconds ahead."""
+        return self.rendered(self._with_looks(iter(frames), self._glance, rate))
 
-    def stream(self, pairs: Iterable[tuple[np.ndarray, Look]]) -> Iterator[np.ndarray]:
+    def transform(self, clip: Input, watch: Watcher | None = None) -> Stream:
+        """The stream function that `lutbench.media.render` takes for one input. `watch` is shown each frame's look."""
+        rate = float(clip.rate or 1)
+
+        def rgb(frames: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+            return self.rendered(self._with_looks(frames, self._glance, rate, clip, watch))
+
+        def on_planes(frames: Iterator[Planes], blank: Callable[[], Planes]) -> Iterator[Planes]:
+            pairs = self._with_looks(frames, lambda frame: planes.glance(frame, self._side), rate, clip, watch)
+            return planes.rendered(self.network, pairs, blank, self.strength, self.denoise)
+
+        return PlaneStream(rgb, on_planes) if planes.suits(self.network, self.denoise) else rgb
+
+    def rendered(self, pairs: Iterable[tuple[np.ndarray, Look]]) -> Iterator[np.ndarray]:
         """Each frame under its look."""
+        length, denoiser = int(self.network.clip_length), self.network.denoiser
+        one_by_one = length == 1 or (self._meters and isinstance(denoiser, RecurrentDenoiser | None))
         for _, shot in itertools.groupby(pairs, lambda pair: pair[1].shot):
-            if self.network.clip_length == 1:
-                yield from (self._render(frame[None], look)[0] for frame, look in shot)
+            if one_by_one:
+                memory = Recurrence()
+                yield from (self._render(frame[None], [look], memory)[0] for frame, look in shot)
             else:
-                yield from self._cross_fade(shot)
+                yield from cross_faded(shot, length, self._render)
 
     @torch.no_grad()
     def predict(self, frames: np.ndarray, look: Look) -> Prediction:
@@ -87,33 +133,63 @@ class Enhancer:
         steady = {field: getattr(look.mapping, field) for field in MAPPING_FIELDS}
         return self.network.add_prior(seen, dataclasses.replace(self.network.generator(seen), **steady))
 
-    def _render(self, frames: np.ndarray, look: Look) -> np.ndarray:
-        prediction = self.predict(frames, look)
-        with mixed_precision(prediction.table.device, self.bfloat16):
-            results = apply_tiled(self.network, frames, prediction, self.strength, self.denoise)
-        for frame, result in zip(frames, results, strict=True):
-            rows, columns = picture_area(frame)
-            for bar in np.s_[: rows.start], np.s_[rows.stop :], np.s_[:, : columns.start], np.s_[:, columns.stop :]:
+    def _glance(self, frame: np.ndarray) -> Glance:
+        def small(area: Area) -> np.ndarray:
+            return sampled(frame[area], self._side) / np.float32(np.iinfo(frame.dtype).max)
+
+        return Glance.of(picture_area(frame), frame.shape, small, None if self._meters else frame)
+
+    def _with_looks(
+        self,
+        frames: Iterator[F],
+        glance: Callable[[F], Glance],
+        rate: float,
+        clip: Input | None = None,
+        watch: Watcher | None = None,
+    ) -> Iterator[tuple[F, Look]]:
+        waiting = deque(itertools.islice(frames, 1))
+        if not waiting:
+            return
+        size = sum(part.nbytes for part in (waiting[0].yuv if isinstance(waiting[0], Planes) else [waiting[0]]))
+        too_large = size * (reach(rate) + 2 * BATCH) > _MOST_HELD
+
+        def held() -> Iterator[Glance]:
+            yield glance(waiting[0])
+            for frame in frames:
+                waiting.append(frame)
+                yield glance(frame)
+
+        pairs: Iterator[tuple[F, Look]]
+        if clip is None or clip.rate is None or not (clip.start or (too_large and clip.path.exists())):
+            pairs = ((waiting.popleft(), look) for look in steady_looks(self.network, held(), rate, self.exposure))
+        else:
+            # The medians reach twice as far back as ahead.
+            first = max(0, clip.start - 2 * reach(rate))
+            ahead = (clip.frames.read(i, 1)[0] for i in range(first, len(clip.frames))) if first else clip.frames
+            looks = steady_looks(self.network, map(self._glance, ahead), rate, self.exposure)
+            both = zip(
+                itertools.chain([waiting.pop()], frames),
+                itertools.islice(looks, clip.start - first, None),
+                strict=False,
+            )
+            # Planes may not be upright, as those frames are.
+            pairs = (
+                (one, look.over(self.network, glance(one)) if isinstance(one, Planes) else look) for one, look in both
+            )
+        for frame, look in pairs:
+            if watch is not None:
+                watch(look)
+            yield frame, look
+
+    def _render(self, frames: np.ndarray, looks: list[Look], memory: Recurrence | None = None) -> np.ndarray:
+        look = looks[len(looks) // 2]
+        prediction = look.mapping if memory and look.mapping.prior is not None else self.predict(frames, look)
+        # A state would gather bfloat16's rounding errors.
+        with mixed_precision(
+            prediction.table.device, self.bfloat16 and not isinstance(self.network.denoiser, RecurrentDenoiser)
+        ):
+            results = apply_tiled(self.network, frames, prediction, self.strength, self.denoise, memory)
+        for frame, result, look in zip(frames, results, looks, strict=False):
+            for bar in outside(look.area):
                 result[bar] = frame[bar]
         return results
-
-    def _cross_fade(self, shot: Iterator[tuple[np.ndarray, Look]]) -> Iterator[np.ndarray]:
-        """Windows overlap by half and fade into each other, so that none shows where it ends."""
-        length = int(self.network.clip_length)
-        hop = (length + 1) // 2
-        weights = [min(index + 1, length - index) for index in range(length)]
-        window: list[tuple[np.ndarray, Look]] = []
-        sums: list[np.ndarray] = []
-        totals: list[int] = []
-        while fresh := list(itertools.islice(shot, length - len(window))):
-            window += fresh
-            sums += [np.zeros(frame.shape, np.float32) for frame, _ in fresh]
-            totals += [0] * len(fresh)
-            results = self._render(padded([frame for frame, _ in window], length), window[len(window) // 2][1])
-            for index in range(len(window)):
-                sums[index] += np.float32(weights[index]) * results[index]
-                totals[index] += weights[index]
-            for _ in range(min(hop, len(window))):
-                yield (sums.pop(0) / totals.pop(0)).round().astype(window.pop(0)[0].dtype)
-        for (frame, _), weighted, total in zip(window, sums, totals, strict=True):
-            yield (weighted / total).round().astype(frame.dtype)

@@ -1,140 +1,154 @@
-"""Hold a network's colour mapping steady within a shot.
+"""Hold exposure steady along a shot.
 
-A frame's mapping is a weighted mean of those predicted around it. Frames count if they are about as bright as
-the median frame there, so a passing lamp or a fade does not move the mapping, while a lasting change of light
-moves it at the very frame where it happens. Nothing crosses a cut.
+A frame's level is split in two. The light is what changes across the whole picture at once; it is followed promptly,
+but for flashes and fades. The rest is what the camera is pointed at, which is followed slowly, and not at all if it
+passes within a second or so. Levels are base-2 logarithms of the mean code value.
 """
 
-import dataclasses
 import itertools
 import math
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import torch
 
-from lutbench.footage.bars import picture_area
-from lutbench.footage.cuts import CutDetector
-from lutbench.generators import Prediction
-from lutbench.models import LUTNetwork
-from lutbench.models.windows import padded, view
-from lutbench.ops.pictures import thumbnail
+from lutbench.footage.blank import BLACK
 
-REACH_SECONDS = 3.0
-LONGEST_REACH = 180
-"""In frames, whatever the rate."""
+PASSING_SECONDS = 1.5
+"""What lasts less than this is a flash or something going by."""
 
-PREDICTIONS_PER_SECOND = 4
-SAME_LIGHT = 0.1
-"""Frames whose log brightness differs by about this much are lit alike."""
+EASING_SECONDS = 1.0
+"""A change of subject is eased in over this long, before and after."""
 
-BLACK = math.log(1 / 255)
-FADE_DEPTH = math.log(8)
-"""A steady fall in log brightness of this much, down to black or to the end of a shot, is a fade."""
+_SETTLING_SECONDS = 0.25  # the same for a change of light
+_SUDDEN_LIGHT, _SUDDEN_SUBJECT = 0.15, 0.6  # steps in level of more than about this are not eased
+_ALIKE = 0.12  # subjects whose levels differ by about this much are averaged
+_FASTEST_RATE = 60  # beyond it the spans are shorter, which bounds the frames that are held
+_FADE_DEPTH = 3.0  # a steady fall in level of this much, to black or to the end of a shot, is a fade
 
-MAPPING_FIELDS = ("table", "curves", "vertices")
+
+@dataclass(eq=False)
+class Sight:
+    """One frame, as steadying sees it."""
+
+    level: float
+    #: The part of its level that is the light's, counted from any start. 0 leaves all of it to the subject.
+    light: float
+    #: What is to be steadied. It is only passed on.
+    value: Any
+    fading: bool = False
+    #: The median subject and the median light around it, once they are known.
+    medians: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
-class Look:
-    """How one frame is to be mapped. The prediction holds the global mapping alone."""
+class Blend:
+    """What to expose a frame for: a weighted mean of values, under this light."""
 
-    shot: int
-    brightness: float
-    mapping: Prediction
+    values: list[Any]
+    weights: np.ndarray
+    light: float
+
+
+def light_step(before: np.ndarray, after: np.ndarray) -> float:
+    """How far the light changed between two `(h, w)` thumbnails in [0, 1]: what most of their pixels agree on."""
+    ratios = np.log2((after + BLACK / 2) / (before + BLACK / 2)).ravel()
+    ratios.sort()
+    low, step, high = ratios[[len(ratios) // 4, len(ratios) // 2, 3 * len(ratios) // 4]].tolist()
+    # Motion scatters the ratios, and a step that is small beside that scatter is chance.
+    return step**3 / (step**2 + (0.08 * (high - low)) ** 2 + 1e-12)
 
 
 def reach(rate: float) -> int:
-    """How many frames either way have a say in a frame's mapping."""
-    return min(max(round(REACH_SECONDS * rate), 1), LONGEST_REACH)
+    """How many frames either way have a say in a frame's exposure."""
+    return _frames(PASSING_SECONDS, rate) + _frames(EASING_SECONDS, rate)
 
 
-def steady_looks(network: LUTNetwork, frames: Iterable[np.ndarray], rate: float) -> Iterator[Look]:
-    """One look for each `(H, W, 3)` frame. It reads `reach(rate)` frames ahead, and keeps none of them."""
-    radius = reach(rate)
-    for _, shot in itertools.groupby(_survey(network, frames, rate), lambda look: look.shot):
-        near = deque(itertools.islice(shot, radius + 1))
-        position, held = 0, None
-        while position < len(near):
-            held = _average(near, position, radius) or held or near[position].mapping
-            yield dataclasses.replace(near[position], mapping=held)
-            near.extend(itertools.islice(shot, 1))  # noqa: B031
-            if position == radius:
-                near.popleft()
-            else:
-                position += 1
+def steadied(shot: Iterable[Sight], rate: float) -> Iterator[Blend]:
+    """One blend for each frame of a shot. It reads `reach(rate)` frames ahead."""
+    radius, shot = reach(rate), iter(shot)
+    near = list(itertools.islice(shot, radius + 1))
+    position, held = 0, None
+    while position < len(near):
+        _mark_fades(near, position)
+        if not near[position].fading:
+            held = blend = _blend(near, position, rate)
+        else:
+            # A fade out keeps the exposure that it started with. A fade in has the one that it will end with.
+            held = None if near[position].level < math.log2(BLACK) else held
+            end = next((index for index in range(position, len(near)) if not near[index].fading), len(near) - 1)
+            blend = held or _blend(near, end, rate, keep=False)
+        yield blend
+        near += itertools.islice(shot, 1)
+        if position == radius:
+            del near[0]
+        else:
+            position += 1
 
 
-def _survey(network: LUTNetwork, frames: Iterable[np.ndarray], rate: float) -> Iterator[Look]:
-    """Each frame with the mapping predicted for its group: a few frames of one shot that are lit alike."""
-    length = int(network.clip_length)
-    most = max(length, round(rate / PREDICTIONS_PER_SECOND))
-    detector, shot = CutDetector(), 0
-    window: list[np.ndarray] = []
-    levels: list[float] = []
-
-    def close_group() -> Iterator[Look]:
-        area = picture_area(window[0])
-        pictures = [frame[area] if window[0][area].size else frame for frame in window]
-        with torch.no_grad():
-            predicted = network.generator(view(network, padded(pictures, length)))
-        mapping = Prediction(predicted.table, predicted.curves, predicted.vertices, predicted.extrapolate)
-        yield from (Look(shot, level, mapping) for level in levels)
-        window.clear()
-        levels.clear()
-
-    for frame in frames:
-        small = thumbnail(frame[None], 64)[:, 0].numpy()
-        level = math.log(max(float(small.mean()), 1e-4))
-        cut = detector.feed(small.transpose(1, 2, 0))
-        if levels and (cut or len(levels) == most or abs(level - levels[0]) > SAME_LIGHT):
-            yield from close_group()
-        shot += cut
-        levels.append(level)
-        if len(window) < length:
-            window.append(frame)
-    if levels:
-        yield from close_group()
+def _frames(seconds: float, rate: float) -> int:
+    return max(round(seconds * min(rate, _FASTEST_RATE)), 1)
 
 
-def _average(near: deque[Look], position: int, radius: int) -> Prediction | None:
-    """The steady mapping of `near[position]`; None if only black frames and fades are in reach."""
-    levels = np.array([look.brightness for look in near])
-    usable = ~_fading(levels)
-    if not usable.any():
-        return None
-    typical = np.quantile(levels[usable], 0.5, method="lower")
-    closeness = np.cos((np.arange(len(near)) - position) / (radius + 1) * np.pi / 2) ** 2
-    weights = usable * closeness * np.exp(-0.5 * ((levels - typical) / SAME_LIGHT) ** 2)
-    shares: dict[int, float] = {}
-    mappings = {id(look.mapping): look.mapping for look in near}
-    for look, share in zip(near, (weights / weights.sum()).tolist(), strict=True):
-        shares[id(look.mapping)] = shares.get(id(look.mapping), 0) + share
+def _blend(near: list[Sight], position: int, rate: float, keep: bool = True) -> Blend:
+    passing, easing = _frames(PASSING_SECONDS, rate), _frames(EASING_SECONDS, rate)
+    levels, lights, fading = np.array([(sight.level, sight.light, sight.fading) for sight in near]).T
+    subjects, fading[position] = levels - lights, False
+    shown = np.flatnonzero(fading == 0)
+    eased = shown[np.abs(shown - position) <= easing]
+    medians = [near[index].medians or _medians(subjects, lights, shown, index, passing) for index in eased]
+    for index, pair in zip(eased, medians, strict=True) if keep else ():
+        near[index].medians = pair
+    usual_subjects, usual_lights = np.array(medians).T
+    here = int(np.searchsorted(eased, position))
 
-    # Summing differences from one of them keeps a still scene's mapping exact.
-    anchor = mappings[max(shares, key=shares.__getitem__)]
-    blended = {}
-    for field in MAPPING_FIELDS:
-        if (base := getattr(anchor, field)) is not None:
-            blended[field] = base.clone()
-            for key, share in shares.items():
-                if share > 1e-5 and mappings[key] is not anchor:
-                    blended[field].add_(getattr(mappings[key], field) - base, alpha=share)
-    return dataclasses.replace(anchor, **blended)
+    def eased_weights(usual: np.ndarray, own: np.ndarray, span: int, sudden: float) -> np.ndarray:
+        # A median can flip where nothing happens, so a step is sudden only if the frames themselves have it too.
+        steps = np.minimum(np.abs(usual - usual[here]), np.abs(own[eased] - own[position]))
+        return _weights(eased - position, span, steps / sudden)
+
+    light = eased_weights(usual_lights, lights, _frames(_SETTLING_SECONDS, rate), _SUDDEN_LIGHT) @ usual_lights
+    # Each median stands for the frames around it that are like it.
+    alike = _weights(shown - eased[:, None], passing, (subjects[shown] - usual_subjects[:, None]) / _ALIKE)
+    weights = eased_weights(usual_subjects, subjects, easing, _SUDDEN_SUBJECT) @ alike
+    return Blend([near[index].value for index in shown], weights, float(light))
 
 
-def _fading(levels: np.ndarray) -> np.ndarray:
-    """Which frames are black, or on a slope that leads to black or far down to either end."""
-    fading = levels < BLACK
-    for line, marks in ((levels, fading), (levels[::-1], fading[::-1])):
-        black = line < BLACK
-        for foot in {0, *np.flatnonzero(black[:-1] & ~black[1:]).tolist()}:
+def _weights(distances: np.ndarray, span: int, differences: np.ndarray) -> np.ndarray:
+    """They fall off with distance in time and with difference, and each row adds up to 1."""
+    closeness = np.cos(np.minimum(np.abs(distances) / (span + 1), 1) * np.pi / 2) ** 2 + 1e-6
+    squares = differences**2
+    weights = closeness * np.exp(0.5 * (squares.min(-1, keepdims=True) - squares))
+    return weights / weights.sum(-1, keepdims=True)
+
+
+def _medians(
+    subjects: np.ndarray, lights: np.ndarray, shown: np.ndarray, index: int, radius: int
+) -> tuple[float, float]:
+    # At a shot's ends the window moves inwards: cut short, it would let something going by be the majority.
+    first = max(min(index - radius, len(lights) - 2 * radius - 1), 0)
+    around = np.sort(subjects[shown[(shown >= first) & (shown <= first + 2 * radius)]])
+    # With as many frames on each side, the median of a steady rise or fall does not lag.
+    even = min(radius, index, len(lights) - 1 - index)
+    return around[len(around) // 2], np.sort(lights[index - even : index + even + 1])[even]
+
+
+def _mark_fades(near: list[Sight], position: int) -> None:
+    """Mark the frames that are black, or on a slope that leads to black or far down to either end."""
+    for line in (near, near[::-1]):
+        levels = [sight.level for sight in line]
+        dark = [level < math.log2(BLACK) for level in levels]
+        # A fade in goes on, although its start is no longer in reach.
+        dark[0] |= line is near and position > 0 and line[0].fading
+        top = -1
+        for foot in range(len(line)):
+            if foot < top or (foot and not dark[foot]):
+                continue
             top = foot
             # Looking two frames on steps over a repeated frame.
-            while top + 1 < len(line) and line[top + 1 : top + 3].max() > line[top] + 0.004:
+            while top + 1 < len(line) and max(levels[top + 1 : top + 3]) > levels[top] + 0.006:
                 top += 1
-            if black[foot] or line[top] - line[foot] > FADE_DEPTH:
-                marks[foot:top] = True
-    return fading
+            if dark[foot] or levels[top] - levels[foot] > _FADE_DEPTH:
+                for sight in line[foot : max(top, foot + 1)]:
+                    sight.fading = True

@@ -65,4 +65,4 @@ def _kernel_format(layout: VideoFormat) -> YUVFormat:
 
 
 def _planes_of(frame: av.VideoFrame, layout: VideoFormat) -> Planes:
-    return Planes(layout.planes(frame)[:3], _kernel_format(layout), frame)
+    return Planes(layout.planes(frame)[:3], _kernel_format(layout), frame, layout.orientation)
