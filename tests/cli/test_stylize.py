@@ -184,6 +184,7 @@ def test_only_the_compact_model_needs_a_download(cli, monkeypatch):
         ("out.cube --save_lut other.cube", "leave out --save_lut"),
         ("out.png --method mlk", "Did you mean 'mkl'"),
         ("out.cube --crf 20", "--crf is for rendering"),
+        ("out.cube --resume", "--resume is for rendering"),
     ],
 )
 def test_options_that_cannot_be_used_are_refused(cli, arguments, message):

@@ -15,7 +15,7 @@ from lutbench.media.sequence import Excerpt
 
 def inputs_of(source: Source, options: Options, before: LUT | None) -> Iterator[Input]:
     """What `render` would show its plan. There is no output, so each stands for its own."""
-    for flag in ("preview", "split", "codec", "crf", "preset", "bit_depth", "chroma", "recursive"):
+    for flag in ("preview", "split", "codec", "crf", "preset", "bit_depth", "chroma", "recursive", "resume"):
         if getattr(options, flag) is not getattr(Options, flag):
             raise LutbenchError(f"--{flag} is for rendering, and the output is only a LUT: leave it out")
     if not isinstance(source, str | os.PathLike):
