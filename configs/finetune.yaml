@@ -11,7 +11,7 @@ model:
     warmup_steps: 20
 data:
   class_path: Paired
-  init_args: {batch_size: 8, crop: 64, target_as_style: true}
+  init_args: {batch_size: 8, crop: 64, flips: false, target_as_style: true}
 trainer:
   max_steps: 500
   val_check_interval: 100

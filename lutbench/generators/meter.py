@@ -9,13 +9,16 @@ BINS = 16
 """The histogram is kept as the mean of each of this many equal shares of the samples."""
 
 QUANTILES = (0.005, 0.03, 0.9, 0.97, 0.99, 0.998)
-READINGS = 1 + BINS + len(QUANTILES) + 16
+CAST = 2
+"""The last readings, which are the shadows' colour."""
+
+READINGS = 1 + BINS + len(QUANTILES) + 11 + CAST
 
 _SHADOW = 0.05  # differences below this share of the mean are mostly rounding, so they do not count
 
 
 def read_light(frames: Tensor, wavelet: str) -> Tensor:
-    """`(B, READINGS)` logarithms from `(B, 3, T, H, W)` frames: the mean, the bins, the quantiles, the casts, and more.
+    """`(B, READINGS)` logarithms from `(B, 3, T, H, W)` frames: the mean, the bins, the quantiles, more, and the cast.
 
     All but the first are relative to the mean, so a change of exposure moves only the first.
     """
@@ -32,27 +35,22 @@ def read_light(frames: Tensor, wavelet: str) -> Tensor:
 
     grey, brightest = low.mean(1), low.amax(1)
     chroma, edges = brightest - low.amin(1), torch.stack(details).mean(2).abs().sum(0)
-    rows, columns = grey.shape[1:]
+    rows = grey.shape[1]
     shadow, highlight = 1 / (grey + 0.2) ** 2, grey**2 + 1e-6
 
     def average(values: Tensor, weights: Tensor | None = None) -> Tensor:
         return values.mean((1, 2)) if weights is None else average(values * weights) / average(weights)
 
     red, _, blue = low.unbind(1)
-    centre = grey[:, rows // 4 : rows - rows // 4, columns // 4 : columns - columns // 4]
-    rest = [
-        average(part + 0.1, weights) / average(grey + 0.1, weights)
-        for weights in (shadow, None)
-        for part in (red, blue)
-    ]
     # By day the top of a picture is its brightest part, and at night its darkest.
-    rest += [average(part) for part in (centre, grey[:, : rows // 4 + 1], grey[:, -rows // 4 :])]
+    rest = [average(grey[:, : rows // 4 + 1]), average(grey[:, -rows // 4 :])]
     for weights in (None, shadow, highlight):
         rest += [average(chroma / (brightest + 0.2), weights), average(edges / (grey + 0.2), weights)]
     rest += [average(red + 0.1, highlight) / average(blue + 0.1, highlight), average(edges[:, : rows // 4 + 1])]
     # Lamps are too small to show in the low band.
     points = picture.amin(1).flatten(1)
     rest.append(points.topk(min(4, points.shape[1])).values.mean(1).clamp(min=0))
+    rest += [average(part + 0.1, shadow) / average(grey + 0.1, shadow) for part in (red, blue)]
     relative = torch.cat([even.unflatten(1, (BINS, -1)).mean(2), quantiles, torch.stack(rest, 1)], 1)
     return torch.cat([mean, relative + _SHADOW], 1).log2()
 
@@ -66,5 +64,5 @@ def levels(readings: Tensor) -> tuple[Tensor, Tensor]:
 
 def shadow_cast(readings: Tensor) -> Tensor:
     """`(B, 3)`: how far the shadows lean to red, green and blue, as shares of their grey."""
-    red, blue = (readings[:, 1 + BINS + len(QUANTILES) :][:, :2].exp2() - _SHADOW - 1).unbind(1)
+    red, blue = (readings[:, -CAST:].exp2() - _SHADOW - 1).unbind(1)
     return torch.stack([red, -red - blue, blue], 1)

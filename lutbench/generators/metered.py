@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from lutbench.generators.base import MeteringGenerator
-from lutbench.generators.meter import READINGS, levels, read_light, shadow_cast
+from lutbench.generators.meter import CAST, READINGS, levels, read_light, shadow_cast
 from lutbench.ops.dwt import filter_bank
 from lutbench.ops.tables import Prediction
 
@@ -48,7 +48,7 @@ class MeteredLUT(MeteringGenerator):
         thumbnail: int = 64,
         dropout: float = 0.1,
         jitter: float = 0.25,
-        tolerance: float = 6.0,
+        tolerance: float = 8.0,
         gain_per_code: float = 3.0,
         highlight_slope: float = 0.06,
         least_fading: float = 0.6,
@@ -60,8 +60,9 @@ class MeteredLUT(MeteringGenerator):
         self.size, self.wavelet, self.thumbnail = size, wavelet, thumbnail
         self.tolerance, self.gain_per_code, self.highlight_slope = tolerance, gain_per_code, highlight_slope
         self.least_fading = least_fading
-        self.level = _Regressor(READINGS - 1, width, 1, dropout, jitter)
-        self.shape = _Regressor(READINGS, width, _TONE + _BASES, dropout, jitter)
+        # Given the cast, they would learn the training scenes by their colours.
+        self.level = _Regressor(READINGS - CAST - 1, width, 1, dropout, jitter)
+        self.shape = _Regressor(READINGS - CAST, width, _TONE + _BASES, dropout, jitter)
 
     def meter(self, frames: Tensor) -> Tensor:
         return read_light(frames.float(), self.wavelet)
@@ -69,13 +70,13 @@ class MeteredLUT(MeteringGenerator):
     def expose(self, readings: Tensor, stops: float = 0.0) -> Prediction:
         bins, quantiles = levels(readings)
         mean = bins.mean(1, keepdim=True).clamp(min=1e-5)
-        shortfall = torch.sigmoid(self.level(readings[:, 1:]) - 0.2) - mean
+        shortfall = torch.sigmoid(self.level(readings[:, 1:-CAST]) - 0.2) - mean
         tolerance = self.tolerance * _CODE
         contrast = (quantiles[:, -1:] - quantiles[:, :1]) / _CODE
         most = self.gain_per_code * (contrast - 1).clamp(min=0) * mean
         lift = torch.minimum(shortfall * _ramp(shortfall, tolerance, 2.5 * tolerance), most)
 
-        shape = self.shape(torch.cat([readings[:, :1] / 2 + 1.5, readings[:, 1:]], 1))
+        shape = self.shape(torch.cat([readings[:, :1] / 2 + 1.5, readings[:, 1:-CAST]], 1))
         amount = (2 * lift / mean).tanh()
         tone = _Tone(shape[:, :_TONE], amount, mean, self.highlight_slope)
         log_gain = tone.solve(bins, mean + lift) * (lift > 0) + stops / GAMMA * math.log(2)
@@ -84,14 +85,18 @@ class MeteredLUT(MeteringGenerator):
         steps = torch.linspace(0, 1, self.size, device=readings.device)
         before = steps / (steps + (0.7 * log_gain).exp() * (1 - steps))
         after = tone(before, log_gain)
-        curve = tone(torch.linspace(0, 1, CURVE_POINTS, device=readings.device)[None], log_gain)
-        cells = (curve[:, None] - after[:, :-1, None]) / after.diff().clamp(min=1e-6)[..., None]
-        curves = cells.clamp(0, 1).mean(1, keepdim=True).expand(-1, 3, -1)
-        saturations, shares = shape[:, _TONE : _TONE + 2].tanh(), (2 * shape[:, _TONE + 2 :] - 2).sigmoid()
+        saturations, shares = shape[:, _TONE : _TONE + 2].tanh(), (2 * shape[:, _TONE + 2 :] - 1).sigmoid()
         faded = self.least_fading + (1 - self.least_fading) * shares[:, :1]
-        weights = amount * torch.cat([saturations, faded, shares[:, 1:]], 1)
-        # A strong cast is the scene's own colour, as in a sunset.
-        table = _table(before, after, weights, 0.3 * (shadow_cast(readings) / 0.3).tanh())
+        weights = amount * torch.cat([saturations, faded, shares[:, 1:2] ** 2, shares[:, 2:]], 1)
+
+        # A tinted black level is taken out ahead of the gain. A strong cast is the scene's own colour.
+        ramp, shadows = torch.linspace(0, 1, CURVE_POINTS, device=readings.device), bins[:, 4, None, None] + 1e-4
+        cast = (0.25 * (shadow_cast(readings) / 0.25).tanh() * weights[:, -1:])[..., None]
+        balanced = ramp - 1.8 * cast * shadows * ramp * (1 - ramp) / (ramp + shadows / 2)
+        curves = tone(balanced.flatten(1).clamp(0, 1), log_gain)
+        # The curves give coordinates on the grid, and the table holds the colours there.
+        cells = (curves[:, None] - after[:, :-1, None]) / after.diff().clamp(min=1e-6)[..., None]
+        curves, table = cells.clamp(0, 1).mean(1).unflatten(1, (3, -1)), _table(before, after, weights[:, :-1])
         return Prediction(table, curves, weights=weights)
 
 
@@ -167,19 +172,18 @@ class _Tone:
         return improve(log_gain)
 
 
-def _table(before: Tensor, after: Tensor, weights: Tensor, cast: Tensor) -> Tensor:
-    """`(B, 3, D, D, D, D)`, from the `(B, D)` grid before and after the tone curve, and the shadows' colour cast."""
+def _table(before: Tensor, after: Tensor, weights: Tensor) -> Tensor:
+    """`(B, 3, D, D, D, D)`, from the `(B, D)` grid before and after the tone curve."""
     dark, colours = (torch.stack(torch.broadcast_tensors(*_axes(grid)), 1)[:, :, None] for grid in (before, after))
     grey, peak, dark_peak = colours.mean(1, True), colours.amax(1, True), dark.amax(1, True)
     around = after[:, None, :, None, None, None]
-    saturation, highlight_saturation, faded, local, balance = weights.T[..., None, None, None, None, None]
+    saturation, highlight_saturation, faded, local = weights.T[..., None, None, None, None, None]
 
     # A curve on each channel would turn a red lamp or logo pink. Vivid colours that were bright keep their ratios.
     ratios = dark / (dark_peak + 1e-6)
     vivid = _ramp(dark_peak, 0.25, 0.6) * _ramp(1 - ratios.amin(1, True), 0.4, 0.8)
     chroma = (colours - grey) * (1 - vivid)
     colours = torch.lerp(colours, ratios * peak, vivid) + chroma * (saturation + highlight_saturation * grey) / 2
-    colours = colours - 3 * balance * cast[..., None, None, None, None] * grey * (1 - peak) * (1 - grey) ** 3
     # The curve flattens what it lifts; this restores contrast against the surroundings. A large difference is an
     # edge and gets none, which is what prevents halos.
     detail = grey - around
