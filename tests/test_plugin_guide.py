@@ -71,7 +71,7 @@ def test_the_guide(cli, site, tmp_path, monkeypatch):
 )
 def test_reference_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (code,) = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    code = "\n\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     Path("example.py").write_text(code)
     name = "example.py:" + re.search(r"class (\w+)", code)[1]
     # Importing an example runs the check at its end. Tuners and models need parts to be checked with.
@@ -82,6 +82,8 @@ def test_reference_examples(page, tmp_path, monkeypatch):
         parts = {"generator": "MKL", "denoiser": "DDFN", "losses": {"pixel": "MSE"}}
         model = spec.build({"class_path": name, **parts, "decay": 0.5}, LUTModule)
         assert model.configure_optimizers().param_groups[0]["weight_decay"] == 0.5
+        model = spec.build({"class_path": "example.py:TwoRates", **parts, "generator": "MeteredLUT"}, LUTModule)
+        assert [type(one).__name__ for one in model.configure_optimizers()] == ["Adam", "SGD"]
     else:
         assert "\ncheck_" in code
         find_class(name, registry.base_class(page.stem))

@@ -8,7 +8,7 @@ data:
     crop: 32
     shrink: true
     flips: false  # The meter tells the top of a picture from the bottom.
-    repeats: {lol: 24, brackets: 24, well_exposed: 6, night: 2}
+    repeats: {lol: 30, brackets: 24, well_exposed: 6, night: 2}
     parts:
       lol: {class_path: LOL, init_args: {root: data/lol}}
       brackets: {class_path: Paired, init_args: {root: data/brackets}}

@@ -10,4 +10,4 @@ model:
       structure: null
     lr_scales: {generator: 1}
     metrics: [PSNR, SSIM]
-trainer: {max_steps: 1200, val_check_interval: 1200}
+trainer: {max_steps: 1500, val_check_interval: 1500}

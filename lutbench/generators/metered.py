@@ -47,7 +47,7 @@ class MeteredLUT(MeteringGenerator):
         wavelet: str = "haar",
         thumbnail: int = 64,
         dropout: float = 0.1,
-        jitter: float = 0.25,
+        jitter: float = 0.12,
         tolerance: float = 8.0,
         gain_per_code: float = 3.0,
         highlight_slope: float = 0.06,

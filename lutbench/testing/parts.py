@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from lutbench.denoisers import Denoiser
+from lutbench.denoisers.base import RecurrentDenoiser
 from lutbench.generators import Generator, Prediction
 from lutbench.interpolators import Interpolator
 from lutbench.ops.resampling import shrink
@@ -85,7 +86,9 @@ def _check_tiles(module: Denoiser, reach: int) -> None:
     halo = reach + -reach % stride
     margin, kept = 4 * stride, 8 * stride
     side = 2 * (margin + halo) + kept
-    frames, tile = sample_clips(1, 3, (side, side)), slice(margin, -margin)
+    # A state carries a tile's edge further with each frame, so a recurrent denoiser's halo is that of one.
+    length = 1 if isinstance(module, RecurrentDenoiser) else 3
+    frames, tile = sample_clips(1, length, (side, side)), slice(margin, -margin)
     with torch.no_grad():
         whole = module(frames, frames / 4)[..., tile, tile]
         tiled = module(frames[..., tile, tile], frames[..., tile, tile] / 4)

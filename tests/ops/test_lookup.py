@@ -11,6 +11,7 @@ from scipy.interpolate import RegularGridInterpolator
 
 from lutbench import native, ops
 from lutbench.ops import stored
+from lutbench.ops.tables import Prediction
 
 DEVICES = [*native.instruction_sets(), "cuda"]
 SPECIAL = [0.0, 1.0, -0.0, -3.0, 7.0, 1e30, -1e30, float("inf"), float("-inf"), float("nan")]
@@ -294,7 +295,7 @@ def test_stored_frames_go_through_curves_and_then_a_lut(device, dtype, size, poi
     source = stored.as_pixels(frames)
     expected = reference(torch.cat([reference(source.float() / peak, curves), prior], 1), lut).clamp(0, 1)
     floats = torch.empty(source.shape)
-    stored.look_up(source, floats, curves, prior, lut, False)
+    stored.look_up(source, floats, Prediction(lut, curves, prior=prior), torch.tensor([[0.0, 0, 1, 1]]))
     assert_agree([floats], [expected], tolerance=1e-3)
     stored.convert(floats, source)
     assert (source.float() - floats * peak).abs().max() < 0.51

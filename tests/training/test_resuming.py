@@ -70,7 +70,12 @@ def same_weights(*folders):
         (signal.SIGTERM, 1, ["--trainer.accumulate_grad_batches=3"]),
     ],
 )
-def test_a_signal_saves_the_step_and_says_how_to_resume(cli, signalled, tmp_path, monkeypatch, number, step, flags):
+def test_a_signal_saves_the_step_and_says_how_to_resume(
+    cli, signalled, tmp_path, monkeypatch, request, number, step, flags
+):
+    # A test run that was started in the background inherits a SIGINT that is ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     arguments = [*signalled, *flags, "--trainer.max_steps=5"]
     cli("fit", *arguments, "--run_dir", tmp_path / "whole")
     with monkeypatch.context() as patch:
