@@ -12,7 +12,7 @@ QUANTILES = (0.005, 0.03, 0.9, 0.97, 0.99, 0.998)
 CAST = 2
 """The last readings, which are the shadows' colour."""
 
-READINGS = 1 + BINS + len(QUANTILES) + 11 + CAST
+READINGS = 1 + BINS + len(QUANTILES) + 12 + CAST
 
 _SHADOW = 0.05  # differences below this share of the mean are mostly rounding, so they do not count
 
@@ -35,7 +35,7 @@ def read_light(frames: Tensor, wavelet: str) -> Tensor:
 
     grey, brightest = low.mean(1), low.amax(1)
     chroma, edges = brightest - low.amin(1), torch.stack(details).mean(2).abs().sum(0)
-    rows = grey.shape[1]
+    rows, columns = grey.shape[1:]
     shadow, highlight = 1 / (grey + 0.2) ** 2, grey**2 + 1e-6
 
     def average(values: Tensor, weights: Tensor | None = None) -> Tensor:
@@ -44,6 +44,7 @@ def read_light(frames: Tensor, wavelet: str) -> Tensor:
     red, _, blue = low.unbind(1)
     # By day the top of a picture is its brightest part, and at night its darkest.
     rest = [average(grey[:, : rows // 4 + 1]), average(grey[:, -rows // 4 :])]
+    rest.append(average(grey[:, rows // 3 :, columns // 4 : columns - columns // 4]))  # where a subject usually is
     for weights in (None, shadow, highlight):
         rest += [average(chroma / (brightest + 0.2), weights), average(edges / (grey + 0.2), weights)]
     rest += [average(red + 0.1, highlight) / average(blue + 0.1, highlight), average(edges[:, : rows // 4 + 1])]

@@ -34,7 +34,7 @@ class MeteredLUT(MeteringGenerator):
         thumbnail: Side of the copy of the whole frame that is looked at.
         dropout: Dropout on the hidden units.
         jitter: Noise on the standardised readings in training, against learning the few real scenes by heart.
-        tolerance: A scene this many 8-bit codes under its level is left alone; from 2.5 times that it is fully lifted.
+        tolerance: A scene this many 8-bit codes under its level is left alone; from 5 times that it is fully lifted.
         gain_per_code: The most gain for each 8-bit code of contrast past the first, so that murk is not blown up.
         highlight_slope: The input's share in the curve, so that lamps and captions are compressed but never clipped.
         least_fading: The least share of colour that is taken out of lifted areas that were all but black.
@@ -48,10 +48,10 @@ class MeteredLUT(MeteringGenerator):
         thumbnail: int = 64,
         dropout: float = 0.1,
         jitter: float = 0.12,
-        tolerance: float = 8.0,
+        tolerance: float = 5.0,
         gain_per_code: float = 3.0,
         highlight_slope: float = 0.06,
-        least_fading: float = 0.6,
+        least_fading: float = 0.85,
     ) -> None:
         super().__init__()
         filter_bank(wavelet)
@@ -74,7 +74,7 @@ class MeteredLUT(MeteringGenerator):
         tolerance = self.tolerance * _CODE
         contrast = (quantiles[:, -1:] - quantiles[:, :1]) / _CODE
         most = self.gain_per_code * (contrast - 1).clamp(min=0) * mean
-        lift = torch.minimum(shortfall * _ramp(shortfall, tolerance, 2.5 * tolerance), most)
+        lift = torch.minimum(shortfall * _ramp(shortfall, tolerance, 5 * tolerance), most)
 
         shape = self.shape(torch.cat([readings[:, :1] / 2 + 1.5, readings[:, 1:-CAST]], 1))
         amount = (2 * lift / mean).tanh()
@@ -188,8 +188,8 @@ def _table(before: Tensor, after: Tensor, weights: Tensor) -> Tensor:
     # edge and gets none, which is what prevents halos.
     detail = grey - around
     contrast = 4 * local * detail * (-detail.square() / 0.05).exp() * (1 - peak) / (grey + 0.15)
-    # Where the surroundings were within a few codes of black, their colour may be no more than rounding.
-    faint = (-before[:, None, :, None, None, None] / (6 * _CODE)).exp()
+    # Where a pixel or its surroundings were within a few codes of black, its colour may be no more than rounding.
+    faint = (-torch.minimum(before[:, None, :, None, None, None], dark_peak) / (10 * _CODE)).exp()
     return colours * (1 + contrast / 2) - (colours - grey) * (1 - vivid) * faded * faint
 
 

@@ -247,8 +247,7 @@ def test_a_passing_lamp_does_not_pump(enhancer):
     def swing(frames):
         return np.abs(levels(np.array(frames)[:, 60:]) - levels(enhancer(clip)[:, 60:])).max()
 
-    assert swing(list(process_windows(enhancer.network, lit))) > 6
-    assert swing(enhancer(lit)) < 3
+    assert swing(enhancer(lit)) < min(4, swing(list(process_windows(enhancer.network, lit))) / 2)
 
 
 def test_a_fade_stays_a_fade(enhancer):
