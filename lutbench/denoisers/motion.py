@@ -11,6 +11,8 @@ from lutbench.denoisers.planar import PlanarDenoiser, padded
 from lutbench.footage.motion import BLOCK
 from lutbench.ops.rows import Blocks, run_by_rows
 
+_GREY = 1e-4  # chroma below this is rounding
+
 
 class MotionDenoiser(PlanarDenoiser):
     """Blends each frame with its own last result, moved to where things now are, and cleans what noise remains.
@@ -47,9 +49,10 @@ class MotionDenoiser(PlanarDenoiser):
             result[..., : like.shape[-2], : like.shape[-1]]
             for result, like in ((after[0], bright), (after[1], colour), (share, dark))
         )
-        # A black-and-white picture gains no tint.
-        grey = colour[..., ::4, ::4].abs().amax((1, 2, 3), keepdim=True) < 1e-4
-        return bright, torch.where(grey, colour, clean), share, tuple(after)
+        # A black-and-white picture gains no tint. A glance is usually enough to see that it is not one.
+        if not (compiled and colour[..., ::32, ::32].abs().amax((1, 2, 3)).min() >= _GREY):
+            clean = torch.where(colour.abs().amax((1, 2, 3), keepdim=True) < _GREY, colour, clean)
+        return bright, clean, share, tuple(after)
 
     def _by_layers(self, bright: Tensor, colour: Tensor, dark: Tensor, motion: Tensor, state: State) -> list[Tensor]:
         bright, colour, dark, motion = (

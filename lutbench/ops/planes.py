@@ -13,6 +13,7 @@ from lutbench import native
 from lutbench.native import abi
 from lutbench.ops.arguments import check_curves, check_lut
 from lutbench.ops.tables import Prediction
+from lutbench.ops.threads import kernel_threads
 
 
 class _Job(ctypes.Structure):
@@ -61,7 +62,7 @@ def look_up_planes(
     maps = _plane(prior, np.float32, half), abi.Plane() if means is None else _plane(means, np.float32, half)
     sizes = curves.shape[-1], table.shape[-1], table.shape[2], prediction.extrapolate
     job = _Job(*frames, *maps, curves.data_ptr(), table.data_ptr(), *sizes)
-    native.call("planes_with_prior", ctypes.byref(job), ctypes.byref(abi.Pool(None, torch.get_num_threads())))
+    native.call("planes_with_prior", ctypes.byref(job), ctypes.byref(abi.Pool(None, kernel_threads())))
 
 
 def _plane(array: np.ndarray, dtype: type, shape: tuple[int, int]) -> abi.Plane:

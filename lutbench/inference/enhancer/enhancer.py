@@ -28,6 +28,7 @@ from lutbench.models import LUTNetwork, load_network
 from lutbench.models.tiles import Recurrence, apply_tiled
 from lutbench.models.windows import cross_faded, view
 from lutbench.ops.devices import mixed_precision, pick_device
+from lutbench.ops.threads import torch_on_one_thread
 
 DEFAULT_WEIGHTS = "wavelut/fast"
 MOST_STOPS = 4
@@ -107,7 +108,8 @@ class Enhancer:
 
         def on_planes(frames: Iterator[Planes], blank: Callable[[], Planes]) -> Iterator[Planes]:
             pairs = self._with_looks(frames, lambda frame: planes.glance(frame, self._side), rate, clip, watch)
-            return planes.rendered(self.network, pairs, blank, self.strength, self.denoise)
+            with torch_on_one_thread():
+                yield from planes.rendered(self.network, pairs, blank, self.strength, self.denoise)
 
         return PlaneStream(rgb, on_planes) if planes.suits(self.network, self.denoise) else rgb
 

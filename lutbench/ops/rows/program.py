@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from lutbench import native
 from lutbench.native import abi
 from lutbench.ops.rows.graph import Blocks, Lowering, Step
+from lutbench.ops.threads import kernel_threads
 
 _RUN, _MOST_CHANNELS = 96, 256  # as in ext/cpu/enhance/
 _MARGIN = 16  # floats: a cache line, which holds the padding
@@ -106,7 +107,7 @@ def run_by_rows(
     """
     sizes = {tuple(side / blocks.side for side in blocks.plane.shape) for blocks in itertools.chain(*outputs)}
     height, width = map(int, sizes.pop())
-    bands = max(1, min(torch.get_num_threads(), height // _LEAST_BAND))
+    bands = max(1, min(kernel_threads(), height // _LEAST_BAND))
     every = list(itertools.chain(*inputs, *outputs))
     weights = [tensor.data_ptr() for tensor in itertools.chain(module.parameters(), module.buffers())]
     key = width, bands, weights, [blocks[1:] for blocks in every]
