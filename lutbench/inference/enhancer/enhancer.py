@@ -33,7 +33,7 @@ from lutbench.ops.threads import torch_on_one_thread
 DEFAULT_WEIGHTS = "wavelut/fast"
 MOST_STOPS = 4
 
-_MOST_HELD = 2**30  # bytes of frames that may wait for their exposure; beyond it a second decoder reads ahead
+_MOST_HELD = 2**29  # bytes of frames that may wait for their exposure; beyond it a second decoder reads ahead
 
 F = TypeVar("F", np.ndarray, Planes)
 Watcher = Callable[[Look], None]
