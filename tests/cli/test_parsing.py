@@ -11,7 +11,7 @@ def test_every_command_uses_the_shared_parser(command, monkeypatch):
     def stop(parser, *_):
         raise SystemExit(type(parser))
 
-    monkeypatch.setattr(argparse.ArgumentParser, "parse_known_args", stop)
+    monkeypatch.setattr(argparse.ArgumentParser, "print_help", stop)
     with pytest.raises(SystemExit) as stopped:
         main([command, "--help"])
     assert issubclass(stopped.value.code, Parser)
