@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,6 +11,7 @@ from lutbench.data.base import Batch, Clip, Dataset, Split
 from lutbench.data.derived import ArrayFrames, DerivedFrames, ResizedFrames
 from lutbench.data.folders import clips_in, existing_folder, held_out, subfolder
 from lutbench.errors import LutbenchError
+from lutbench.footage.thumbnails import resized
 from lutbench.lut import LUT, read_lut
 from lutbench.media import Frames, natural_key, open_frames
 from lutbench.ops import apply_lut
@@ -182,7 +182,7 @@ class _Shrunk(ResizedFrames):
     """Frames resized by averaging. Aliasing would count as texture in a style."""
 
     def derive(self, frame: np.ndarray, index: int) -> np.ndarray:
-        return cv2.resize(frame, self.size[::-1], interpolation=cv2.INTER_AREA)
+        return resized(frame, self.size)
 
 
 class _Graded(DerivedFrames):

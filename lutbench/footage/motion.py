@@ -30,7 +30,7 @@ class MotionTracker:
         height, width = luma.shape
         halvings = max(0, math.ceil(math.log(luma.size / _MOST_CELLS, 4)))
         size = [max(_LEAST_SIDE, side >> halvings) for side in (width, height)]
-        small = cv2.resize(luma, size, interpolation=cv2.INTER_AREA)
+        small = resized(luma, (size[1], size[0]))
         now = cv2.convertScaleAbs(cv2.sqrt(cv2.max(small, 0)), alpha=128 / math.sqrt(max(small.mean(), 1e-4)))
         before, self._before = self._before, now
         if before is None:

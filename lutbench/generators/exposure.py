@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from lutbench.generators.base import Generator
 from lutbench.ops.dwt import dwt2, filter_bank
-from lutbench.ops.tables import Prediction, identity_table, mix
+from lutbench.ops.tables import Prediction, identity_table, mix, smoothstep
 
 CURVE_POINTS = 256
 """One for each 8-bit code."""
@@ -94,7 +94,7 @@ class ExposureBases(Generator):
             weights = weights + (torch.arange(len(self.bases), device=weights.device) == 0)
             table = self.identity + mix(weights * amount, self.bases * self.free)
             if not self.training:
-                colourless = 1 - _ramp(255 * (low.amax(1) - low.amin(1)).mean((1, 2))[:, None], 5, 8)
+                colourless = 1 - smoothstep(255 * (low.amax(1) - low.amin(1)).mean((1, 2))[:, None], 5, 8)
                 curves, table = self._plainly(curves, table, mean, murky * colourless, night)
         return Prediction(table, curves if self.curve else None, bases=self.bases, weights=weights)
 
@@ -115,18 +115,12 @@ def _safeguards(levels: Tensor, mean: Tensor, fade_out: tuple[float, float]) -> 
     """How much of the effect a scene gets, and how far it is a murk or a lit night: each `(B, 1)`, from 8-bit codes."""
     darkest, contrast = levels[..., 0].mean(1, keepdim=True), (levels[..., -1] - levels[..., 0]).mean(1, keepdim=True)
     # A daylight exposure would wash out a night scene that is partly well lit.
-    partly_lit = _ramp(levels[..., -2].amax(1, keepdim=True), 75, 150)
+    partly_lit = smoothstep(levels[..., -2].amax(1, keepdim=True), 75, 150)
     # In a few codes of contrast over a haze, it would bring out little but compression blocks.
-    murky = _ramp(darkest, 4, 8) * (1 - _ramp(contrast, 9, 16))
-    not_blank = _ramp(contrast, 1, 2)
-    dark = (1 - _ramp(mean, *fade_out)) * not_blank
+    murky = smoothstep(darkest, 4, 8) * (1 - smoothstep(contrast, 9, 16))
+    not_blank = smoothstep(contrast, 1, 2)
+    dark = (1 - smoothstep(mean, *fade_out)) * not_blank
     return dark * (1 - 0.55 * torch.maximum(partly_lit, murky)), dark * murky, dark * partly_lit
-
-
-def _ramp(value: Tensor, start: float, stop: float) -> Tensor:
-    """0 below `start`, 1 above `stop`, and smooth between."""
-    share = ((value - start) / (stop - start)).clamp(0, 1)
-    return share * share * (3 - 2 * share)
 
 
 def _statistics(low: Tensor, details: tuple[Tensor, ...], levels: Tensor, mean: Tensor) -> Tensor:

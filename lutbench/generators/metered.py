@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from lutbench.generators.base import MeteringGenerator
 from lutbench.generators.meter import CAST, READINGS, levels, read_light, shadow_cast
 from lutbench.ops.dwt import filter_bank
-from lutbench.ops.tables import Prediction
+from lutbench.ops.tables import Prediction, smoothstep
 
 CURVE_POINTS = 256
 """One for each 8-bit code."""
@@ -74,7 +74,7 @@ class MeteredLUT(MeteringGenerator):
         tolerance = self.tolerance * _CODE
         contrast = (quantiles[:, -1:] - quantiles[:, :1]) / _CODE
         most = self.gain_per_code * (contrast - 1).clamp(min=0) * mean
-        lift = torch.minimum(shortfall * _ramp(shortfall, tolerance, 5 * tolerance), most)
+        lift = torch.minimum(shortfall * smoothstep(shortfall, tolerance, 5 * tolerance), most)
 
         shape = self.shape(torch.cat([readings[:, :1] / 2 + 1.5, readings[:, 1:-CAST]], 1))
         amount = (2 * lift / mean).tanh()
@@ -181,7 +181,7 @@ def _table(before: Tensor, after: Tensor, weights: Tensor) -> Tensor:
 
     # A curve on each channel would turn a red lamp or logo pink. Vivid colours that were bright keep their ratios.
     ratios = dark / (dark_peak + 1e-6)
-    vivid = _ramp(dark_peak, 0.25, 0.6) * _ramp(1 - ratios.amin(1, True), 0.4, 0.8)
+    vivid = smoothstep(dark_peak, 0.25, 0.6) * smoothstep(1 - ratios.amin(1, True), 0.4, 0.8)
     chroma = (colours - grey) * (1 - vivid)
     colours = torch.lerp(colours, ratios * peak, vivid) + chroma * (saturation + highlight_saturation * grey) / 2
     # The curve flattens what it lifts; this restores contrast against the surroundings. A large difference is an
@@ -195,9 +195,3 @@ def _table(before: Tensor, after: Tensor, weights: Tensor) -> Tensor:
 
 def _axes(grid: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return grid[:, None, None, :], grid[:, None, :, None], grid[:, :, None, None]
-
-
-def _ramp(value: Tensor, start: float, stop: float) -> Tensor:
-    """0 below `start`, 1 above `stop`, and smooth between."""
-    share = ((value - start) / (stop - start)).clamp(0, 1)
-    return share * share * (3 - 2 * share)

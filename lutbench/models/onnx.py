@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from lutbench.denoisers.base import RecurrentDenoiser
 from lutbench.errors import LutbenchError
-from lutbench.files import atomic_output
+from lutbench.files import write_file
 from lutbench.footage.motion import BLOCK
 from lutbench.interpolators import TorchInterpolator
 from lutbench.models.network import LUTNetwork
@@ -67,8 +67,7 @@ def export_onnx(network: LUTNetwork, path: Path, size: tuple[int, int]) -> float
     difference = float(abs(session.run(["output"], {"frames": frames.numpy()})[0] - expected.numpy()).max())
     if not difference <= TOLERANCE:
         raise LutbenchError(f"ONNX Runtime's output differs from the network's by {difference:.3g}")
-    with atomic_output(path) as partial:
-        partial.write_bytes(content)
+    write_file(path, content)
     return difference
 
 

@@ -31,6 +31,11 @@ class YUVFormat(NamedTuple):
     bits: int = 8
     siting: str = "left"
 
+    @property
+    def from_rgb(self) -> np.ndarray:
+        """The (3, 4) map from (R, G, B, 1) to code values."""
+        return np.linalg.inv(np.vstack([self.to_rgb, [0, 0, 0, 1]]))[:3]
+
 
 class Lookup:
     """Stages applied in turn, then blended with the input by `strength`. Threads may share one.
@@ -93,8 +98,7 @@ class Lookup:
             return
         inputs = [p if _has_rows(p) and not _overlap(p, *out) else p.copy() for p in planes]
         outputs = [p if _has_rows(p) else np.empty(p.shape, p.dtype) for p in out]
-        from_rgb = np.linalg.inv(np.vstack([target.to_rgb, [0, 0, 0, 1]]))[:3]
-        read, written = _frame(inputs, source, source.to_rgb), _frame(outputs, target, from_rgb)
+        read, written = _frame(inputs, source, source.to_rgb), _frame(outputs, target, target.from_rgb)
 
         chain, frames, pool, baked = byref(self._chain), (byref(read), byref(written)), _pool(threads), None
         if source.bits == target.bits == 8:
@@ -105,7 +109,7 @@ class Lookup:
                 lambda table: native.call("bake_yuv", chain, table, *frames, pool),
             )
         else:
-            baked = self._folded(from_rgb, target.bits)
+            baked = self._folded(target.from_rgb, target.bits)
         native.call("yuv", chain, baked, *frames, pool)
         for plane, result in zip(out, outputs, strict=True):
             if plane is not result:

@@ -40,3 +40,9 @@ def mix(weights: Tensor, bases: Tensor) -> Tensor:
     """`(B, N)` weights and `(N, ...)` bases give `(B, ...)` tables, in float32 even under mixed precision."""
     with torch.autocast(bases.device.type, enabled=False):
         return torch.tensordot(weights.to(bases.dtype), bases, dims=1)
+
+
+def smoothstep(value: Tensor, start: float, stop: float) -> Tensor:
+    """0 below `start`, 1 above `stop`, and smooth between."""
+    share = ((value - start) / (stop - start)).clamp(0, 1)
+    return share * share * (3 - 2 * share)

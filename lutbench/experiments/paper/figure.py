@@ -88,6 +88,6 @@ def _caption(method: str, result: Result, clip: str) -> str:
 
 
 def _fitted(style: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    import cv2
+    from lutbench.footage.thumbnails import resized
 
-    return cv2.resize(style, size[::-1], interpolation=cv2.INTER_AREA)
+    return resized(style, size)

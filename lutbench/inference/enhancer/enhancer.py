@@ -1,6 +1,5 @@
 """A low-light network over frames: steady in time, and in bounded memory."""
 
-import dataclasses
 import itertools
 import math
 from collections import deque
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-import torch
 from PIL import Image
 
 from lutbench.colour.codes import to_dtype
@@ -20,7 +18,7 @@ from lutbench.footage.thumbnails import sampled
 from lutbench.generators import Prediction
 from lutbench.generators.base import MeteringGenerator
 from lutbench.inference.enhancer import planes
-from lutbench.inference.enhancer.looks import BATCH, MAPPING_FIELDS, Glance, Look, steady_looks
+from lutbench.inference.enhancer.looks import BATCH, Glance, Look, steady_looks, with_prior
 from lutbench.inference.enhancer.steadying import reach
 from lutbench.media import Input, check_rgb, render
 from lutbench.media.transform import Planes, PlaneStream, Stream
@@ -124,16 +122,11 @@ class Enhancer:
             else:
                 yield from cross_faded(shot, length, self._render)
 
-    @torch.no_grad()
     def predict(self, frames: np.ndarray, look: Look) -> Prediction:
         """A look's mapping with the prior of these `(T, H, W, 3)` frames."""
         if self.network.prior is None:
             return look.mapping
-        seen = view(self.network, frames)
-        if not self.network.prior.reads_features:
-            return self.network.add_prior(seen, look.mapping)
-        steady = {field: getattr(look.mapping, field) for field in MAPPING_FIELDS}
-        return self.network.add_prior(seen, dataclasses.replace(self.network.generator(seen), **steady))
+        return with_prior(self.network, view(self.network, frames), look.mapping)
 
     def _glance(self, frame: np.ndarray) -> Glance:
         def small(area: Area) -> np.ndarray:

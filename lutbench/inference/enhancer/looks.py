@@ -65,13 +65,18 @@ class Look:
     def area(self) -> Area:
         return self.glance.area
 
-    @torch.no_grad()
     def over(self, network: LUTNetwork, glance: Glance) -> "Look":
         """The same exposure, with the bars and the prior of another view of the frame."""
-        seen = _clips([glance.whole], network)
-        steady = {field: getattr(self.mapping, field) for field in MAPPING_FIELDS}
-        features = network.generator(seen) if network.prior and network.prior.reads_features else self.mapping
-        return Look(self.shot, glance, network.add_prior(seen, dataclasses.replace(features, **steady)))
+        return Look(self.shot, glance, with_prior(network, _clips([glance.whole], network), self.mapping))
+
+
+@torch.no_grad()
+def with_prior(network: LUTNetwork, seen: Tensor, mapping: Prediction) -> Prediction:
+    """A steady mapping with the prior of `seen`, which is frames as the generator looks at them."""
+    if network.prior is not None and network.prior.reads_features:
+        steady = {field: getattr(mapping, field) for field in MAPPING_FIELDS}
+        mapping = dataclasses.replace(network.generator(seen), **steady)
+    return network.add_prior(seen, mapping)
 
 
 def steady_looks(network: LUTNetwork, glances: Iterable[Glance], rate: float, stops: float) -> Iterator[Look]:

@@ -63,7 +63,7 @@ def rendered(
             result = blank()
             if cleaner is None:
                 form = result.format
-                look_up_planes(frame.yuv, frame.format.to_rgb, result.yuv, _from_rgb(form), form.bits, look.mapping)
+                look_up_planes(frame.yuv, frame.format.to_rgb, result.yuv, form.from_rgb, form.bits, look.mapping)
             else:
                 cleaner.fill(result, frame, look)
 
@@ -93,7 +93,7 @@ class _Cleaner:
     @torch.inference_mode()
     def fill(self, result: Planes, frame: Planes, look: Look) -> None:
         (spans, zeros), (source_spans, source_zeros) = _coding(result.format), _coding(frame.format)
-        to_unit = (_from_rgb(result.format) - np.c_[np.zeros((3, 3)), zeros]) / spans[:, None]
+        to_unit = (result.format.from_rgb - np.c_[np.zeros((3, 3)), zeros]) / spans[:, None]
         bright, colour = torch.empty(1, 1, *frame.yuv[0].shape), torch.empty(1, 2, *frame.yuv[1].shape)
         noisy, means = [*bright[0].numpy(), *colour[0].numpy()], np.empty(frame.yuv[1].shape, np.float32)
         look_up_planes(frame.yuv, frame.format.to_rgb, noisy, to_unit, 32, look.mapping, means)
@@ -127,13 +127,9 @@ def _store(
             np.minimum(plane, 2**result.format.bits - 1, out=plane)
 
 
-def _from_rgb(form: YUVFormat) -> np.ndarray:
-    return np.linalg.inv(np.vstack([form.to_rgb, [0, 0, 0, 1]]))[:3]
-
-
 def _coding(form: YUVFormat) -> tuple[np.ndarray, np.ndarray]:
     """How many codes each plane spans, and each one's code for black."""
-    matrix = _from_rgb(form)
+    matrix = form.from_rgb
     return np.abs(matrix[:, :3]).sum(1), matrix[:, 3]
 
 
