@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lutbench.generators.base import Generator
-from lutbench.ops.convolution import ClipConv
+from lutbench.ops.convolution import ClipConv, RectifyForNorm
 from lutbench.ops.dwt import filter_bank, lowpass
 from lutbench.ops.tables import Prediction, identity_table, mix
 
@@ -58,7 +58,11 @@ class WaveletBases(Generator):
         widths = stage_widths(width)
         layers: list[nn.Module] = []
         for inputs, outputs in zip([3, *widths], widths, strict=False):
-            layers += [ClipConv(inputs, outputs, stride=2), nn.LeakyReLU(0.2), nn.InstanceNorm3d(outputs, affine=True)]
+            layers += [
+                ClipConv(inputs, outputs, stride=2),
+                RectifyForNorm(0.2),
+                nn.InstanceNorm3d(outputs, affine=True),
+            ]
         self.encoder = nn.Sequential(*layers[:-1])
         self.dropout = nn.Dropout(dropout)
         self.head = nn.Linear(widths[-1] * 16, bases)

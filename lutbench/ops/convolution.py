@@ -59,6 +59,13 @@ class ClipUpConv(nn.ConvTranspose3d):
         return frame[:, :, None]
 
 
+class RectifyForNorm(nn.LeakyReLU):
+    """A leaky ReLU in the layout of the instance norm that follows. With mixed layouts its gradient is slow."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x.contiguous())
+
+
 def _third_frame(x: Tensor) -> Tensor:
     """Spell out the zero padding: with exactly two frames, the CPU's bfloat16 weight gradient is wrong."""
     return F.pad(x, (0, 0, 0, 0, 0, 1))

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from lutbench.errors import LutbenchError
 from lutbench.generators import Prediction
 from lutbench.generators.wavelet import stage_widths
-from lutbench.ops.convolution import ClipUpConv
+from lutbench.ops.convolution import ClipUpConv, RectifyForNorm
 from lutbench.priors.base import Fusion, Prior
 
 
@@ -29,7 +29,7 @@ class LightingPrior(Prior):
         self.channels = widths[0]
         layers: list[nn.Module] = []
         for inputs, outputs in itertools.pairwise(widths):
-            layers += [nn.InstanceNorm3d(inputs, affine=True), ClipUpConv(inputs, outputs), nn.LeakyReLU(0.2)]
+            layers += [nn.InstanceNorm3d(inputs, affine=True), ClipUpConv(inputs, outputs), RectifyForNorm(0.2)]
         self.decoder = nn.Sequential(*layers[:-1])
 
     def forward(self, frames: Tensor, prediction: Prediction) -> Tensor:

@@ -37,7 +37,9 @@ class CodeGenerator(Generator):
         self.encoder = nn.Sequential(*layers[:-1], nn.Dropout(0.5))
 
     def forward(self, frames: Tensor, style: Tensor | None = None) -> Prediction:
-        maps = self.encoder(as_images(frames).contiguous(memory_format=torch.channels_last))
+        # On the CPU, group norm's gradient in bfloat16 takes longer than the whole network does in float32.
+        with torch.autocast("cpu", enabled=False):
+            maps = self.encoder(as_images(frames).contiguous(memory_format=torch.channels_last))
         # What follows scales the whole picture, so bfloat16's 8 bits would show.
         with torch.autocast(frames.device.type, enabled=False):
             codes = F.adaptive_avg_pool2d(maps.float(), self.pooled)
