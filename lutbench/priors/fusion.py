@@ -28,11 +28,12 @@ class StaticFusion(Fusion):
     Args:
         intensity: Weight of the intensity map.
         lighting: Weight of the lighting map.
+        dropout: Dropout on the lighting map's term, as `DynamicFusion` has on its own.
     """
 
-    def __init__(self, intensity: float = 1.0, lighting: float = 1.0) -> None:
+    def __init__(self, intensity: float = 1.0, lighting: float = 1.0, dropout: float = 0.0) -> None:
         super().__init__()
-        self.intensity, self.lighting = intensity, lighting
+        self.intensity, self.lighting, self.dropout = intensity, lighting, dropout
 
     def forward(self, intensity: Tensor, lighting: Tensor) -> Tensor:
-        return self.intensity * intensity + self.lighting * lighting
+        return self.intensity * intensity + self.lighting * F.dropout(lighting, self.dropout, self.training)
