@@ -3,6 +3,6 @@ version: 1
 base: nlut/known-grades
 model:
   init_args:
-    test_metrics: [PSNR, NIQE, {class_path: WarpedLPIPS, init_args: {gap: 5}}]
+    test_metrics: [PSNR, SSIM, NIQE, {class_path: WarpedLPIPS, init_args: {gap: 5}}]
 data:
   init_args: {frames: 6, height: 240, every_lut: false}

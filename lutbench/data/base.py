@@ -85,6 +85,10 @@ class Dataset(Plugin, ABC):
     def clips(self, split: Split) -> list[Clip]:
         """The clips of one split, unread. No scene of `test` may be in the others."""
 
+    def scene_of(self, clip: str) -> str:
+        """What the clip of this name was made from. Intervals do not take clips of one scene for independent."""
+        return clip
+
     def augment(self, example: Batch, clips: list[Clip], rng: np.random.Generator) -> Batch:
         """The last step in making one training example; `clips` is the training split."""
         if self.gain_jitter == 1:

@@ -4,16 +4,13 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from lutbench.data.base import Clip, Dataset, Split
 from lutbench.data.compression import CompressedFrames
 from lutbench.data.darkening import DarkenedFrames, Exposure
-from lutbench.data.derived import WholeFrames
-from lutbench.data.folders import clips_in
-from lutbench.errors import LutbenchError, unknown
-from lutbench.footage.thumbnails import resized
-from lutbench.media import Frames, open_frames
+from lutbench.data.derived import ClipStart
+from lutbench.data.folders import clips_at, clips_in
+from lutbench.errors import LutbenchError
+from lutbench.media import open_frames
 
 _GRAIN = 0.6  # a Gaussian whose taps are 1/4, 1, 1/4
 LIGHTS = {
@@ -53,24 +50,13 @@ class DarkVideo(Dataset):
         if split != "test":
             raise LutbenchError("DarkVideo is a test set: train on Takes")
         clips = []
-        for name in map(Path, self.only or clips_in(self.root)):
-            files = clips_in(self.root / name.parent)
-            if name.name not in files:
-                raise unknown(f"clip in {self.root / name.parent}", name.name, files)
-            truth = _Start(open_frames(files[name.name]), self.frames, self.height)
+        for name, path in (clips_at(self.root, self.only) if self.only else clips_in(self.root)).items():
+            truth = ClipStart(open_frames(path), self.frames, self.height)
             for light, exposure in LIGHTS.items():
-                label = f"{name.name}-{light}"
+                label = f"{name}-{light}"
                 dark = DarkenedFrames(truth, exposure, [zlib.crc32(label.encode(errors="replace"))])
                 clips.append(Clip(label, CompressedFrames(dark, self.crf), truth))
         return clips
 
-
-class _Start(WholeFrames):
-    def __init__(self, original: Frames, frames: int, height: int) -> None:
-        scale = min(1, height / original.size[0])
-        rows, columns = (2 * max(1, round(side * scale / 2)) for side in original.size)
-        super().__init__(min(frames, len(original)), (rows, columns))
-        self.original = original
-
-    def make(self) -> np.ndarray:
-        return np.stack([resized(frame, self.size) for frame in self.original.read(0, len(self))])
+    def scene_of(self, clip: str) -> str:
+        return clip.rpartition("-")[0]

@@ -34,12 +34,12 @@ class Exposure:
     #: The power that turns the well-lit picture into light; None is sRGB's curve. Higher gives harder shadows.
     gamma: float | None = None
 
-    def capture(self, frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """An `(H, W, 3)` sRGB frame as this exposure would record it in 8 bits."""
+    def capture(self, frame: np.ndarray, rng: np.random.Generator, lighting: np.ndarray | float = 1.0) -> np.ndarray:
+        """An `(H, W, 3)` sRGB frame as this exposure would record it in 8 bits. `lighting` multiplies its light."""
         import cv2
 
         light = srgb.to_linear(to_unit(frame)) if self.gamma is None else to_unit(frame) ** np.float32(self.gamma)
-        electrons = light * np.float32(self.full_well / 2**self.stops)
+        electrons = light * (lighting * np.float32(self.full_well / 2**self.stops))
         noise: np.ndarray = rng.standard_normal(frame.shape, np.float32)
         if self.grain:
             taps: np.ndarray = cv2.getGaussianKernel(5, self.grain)
@@ -68,4 +68,8 @@ class DarkenedFrames(DerivedFrames):
         self.exposure, self.seed = exposure, seed
 
     def derive(self, frame: np.ndarray, index: int) -> np.ndarray:
-        return self.exposure.capture(frame, np.random.default_rng([*self.seed, index + 1]))
+        return self.exposure.capture(frame, np.random.default_rng([*self.seed, index + 1]), self.light(index))
+
+    def light(self, index: int) -> np.ndarray | float:
+        """How one frame is lit, `(H, W, 1)`, as a multiple of the exposure's light."""
+        return 1.0

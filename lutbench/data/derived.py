@@ -1,10 +1,12 @@
 """Clips that are held in memory or computed, and not read from a file."""
 
 import functools
+import math
 from abc import abstractmethod
 
 import numpy as np
 
+from lutbench.footage.thumbnails import resized
 from lutbench.media import Frames
 
 
@@ -46,6 +48,19 @@ class WholeFrames(Frames):
     @abstractmethod
     def make(self) -> np.ndarray:
         """All the frames, `(T, H, W, 3)`."""
+
+
+class ClipStart(WholeFrames):
+    """The first `frames` of a clip, at most `height` tall, with even sides."""
+
+    def __init__(self, original: Frames, frames: int, height: float = math.inf) -> None:
+        scale = min(1, height / original.size[0])
+        rows, columns = (2 * max(1, round(side * scale / 2)) for side in original.size)
+        super().__init__(min(frames, len(original)), (rows, columns))
+        self.original = original
+
+    def make(self) -> np.ndarray:
+        return np.stack([resized(frame, self.size) for frame in self.original.read(0, len(self))])
 
 
 @functools.lru_cache(maxsize=8)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from lutbench.errors import LutbenchError
+from lutbench.errors import LutbenchError, unknown
 from lutbench.media import list_media, natural_key
 
 
@@ -73,3 +73,15 @@ def validation_names(names: Collection[str], roots: Iterable[Path], share: float
     if not 0 < len(chosen) < len(names):
         raise LutbenchError(f"{listing} must name some of the training clips, but not all")
     return chosen
+
+
+def clips_at(root: Path, paths: Iterable[str]) -> dict[str, Path]:
+    """The clips at these paths under `root`, which are given without suffixes, by their last names."""
+    found: dict[str, Path] = {}
+    for path in map(Path, paths):
+        files = clips_in(root / path.parent)
+        if path.name not in files:
+            raise unknown(f"clip in {root / path.parent}", path.name, files)
+        if found.setdefault(path.name, files[path.name]) != files[path.name]:
+            raise LutbenchError(f"two of the clips in {root} are named {path.name}")
+    return found

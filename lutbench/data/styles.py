@@ -156,6 +156,7 @@ class KnownGrades(Dataset):
         content = "last frame" if frames == 1 else f"last {frames} frames"
         self.protocol = f"first frame graded as the style, {content} as the content"
         self.protocol += f", {height} pixels high" if height else ""
+        self._scenes: dict[str, str] = {}
 
     def clips(self, split: Split) -> list[Clip]:
         if split != "test":
@@ -175,7 +176,11 @@ class KnownGrades(Dataset):
             first, last = ArrayFrames(video.read(0, 1)), ArrayFrames(video.read(len(video) - self.frames, self.frames))
             for look, lut in grades if self.every_lut else [grades[number % len(grades)]]:
                 clips.append(Clip(f"{name}-{look}", last, _Graded(last, lut), _Graded(first, lut)))
+                self._scenes[clips[-1].name] = name
         return clips
+
+    def scene_of(self, clip: str) -> str:
+        return self._scenes.get(clip, clip)
 
 
 class _Shrunk(ResizedFrames):
