@@ -78,6 +78,7 @@ class Experiment:
             "version": CONFIG_VERSION,
             **{key: parsed[key] for key in ("name", "seed_everything", "test_after_fit")},
             **({"save_outputs": True} if parsed["save_outputs"] else {}),
+            **({} if parsed["score_input"] else {"score_input": False}),
             "model": spec.describe(self.model),
             "data": spec.describe(self.dataset),
             "trainer": trainer | automatic,
@@ -152,6 +153,7 @@ def _settings_parser() -> jsonargparse.ArgumentParser:
     parser.add_argument("--run_dir", type=Path | None)
     parser.add_argument("--test_after_fit", type=bool, default=False)
     parser.add_argument("--save_outputs", type=bool, default=False)
+    parser.add_argument("--score_input", type=bool, default=True)
     return parser
 
 

@@ -10,6 +10,9 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
+CHECKOUT = Path(__file__).resolve().parents[2]
+_SHAPES_RESULTS = ("lutbench", "ext", "configs", "plugins", "leaderboard/sweeps", "leaderboard/reproduce")
+
 
 def command_line() -> str:
     program = Path(sys.argv[0])
@@ -19,13 +22,12 @@ def command_line() -> str:
 
 def commit() -> str | None:
     """The commit of lutbench itself, with `-dirty` if it was edited; None for a plain release."""
-    checkout = Path(__file__).parents[2]
-    if not (checkout / ".git").exists():
+    if not (CHECKOUT / ".git").exists():
         origin = json.loads(metadata.distribution("lutbench").read_text("direct_url.json") or "{}")
         return origin.get("vcs_info", {}).get("commit_id")
     try:
-        head = _git(checkout, "rev-parse", "--short=12", "HEAD")
-        return f"{head}-dirty" if _git(checkout, "status", "--porcelain", "lutbench", "ext", "configs") else head
+        head = _git("rev-parse", "--short=12", "HEAD")
+        return f"{head}-dirty" if _git("status", "--porcelain", *_SHAPES_RESULTS) else head
     except (OSError, subprocess.CalledProcessError):
         return None
 
@@ -43,7 +45,7 @@ def hardware(device: str) -> str:
     return f"{name}, {threads} thread{'s' * (threads > 1)}" if device == "cpu" else f"{name}, {device}"
 
 
-def _git(checkout: Path, *args: str) -> str:
+def _git(*args: str) -> str:
     environment = os.environ | {"GIT_OPTIONAL_LOCKS": "0"}
-    done = subprocess.run(["git", *args], cwd=checkout, env=environment, capture_output=True, text=True, check=True)
+    done = subprocess.run(["git", *args], cwd=CHECKOUT, env=environment, capture_output=True, text=True, check=True)
     return done.stdout.strip()

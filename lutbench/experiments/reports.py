@@ -12,7 +12,7 @@ from lutbench.errors import LutbenchError
 from lutbench.experiments import lineage
 from lutbench.experiments.experiment import Experiment
 from lutbench.experiments.results import write_result
-from lutbench.metrics import ClipScores
+from lutbench.metrics import ClipScores, Scorer
 from lutbench.metrics.report import caveats
 from lutbench.models import Checkpoint
 from lutbench.spec.classes import entry_of
@@ -45,6 +45,11 @@ class _Report(L.Callback):
         self.experiment, self.split, self.folder, self.checkpoint = experiment, split, folder, checkpoint
         model = experiment.model
         self.evaluation = model.testing if split == "test" else model.validation
+        if not experiment.settings.score_input:
+            self.evaluation.of_input = Scorer([])
+        elif split == "test":
+            metrics = self.evaluation.scorer.metrics
+            self.evaluation.of_reference = Scorer(metric for metric in metrics if "reference" not in metric.needs)
         self.stages: lineage.Stages | None = None
         self.overlap: list[str] | None = None
         if checkpoint is not None:
@@ -103,6 +108,8 @@ class _Report(L.Callback):
             metrics=self.evaluation.scorer.metrics,
             output=[outcome.output for outcome in outcomes],
             unchanged=[outcome.unchanged for outcome in outcomes],
+            reference=[outcome.reference for outcome in outcomes],
+            scene_of=dataset.scene_of,
             dataset=dataset.name + (", validation" if dataset.test_on == "validation" else ""),
             protocol=dataset.protocol,
             fingerprint=self.evaluation.fingerprint(),
@@ -137,8 +144,8 @@ def print_scores(
     width = max(map(len, after), default=0)
     for key, value in after.items():
         shown = _figure(key, value)
-        if value is not None:
-            shown = f"input {_figure(key, before.get(key))}, output {shown}"
+        if value is not None and key in before:
+            shown = f"input {_figure(key, before[key])}, output {shown}"
         if remarks := caveats(key, clips):
             shown += f" ({'; '.join(remarks)})"
         print(f"  {key.upper():<{width}}  {shown}")

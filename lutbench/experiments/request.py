@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _FROM_CHECKPOINT = ("name", "seed_everything", "model", "data")
-SETTINGS = (*_FROM_CHECKPOINT, "trainer", "run_dir", "test_after_fit", "ckpt_path", "outputs", "save_outputs")
+_OF_A_TEST = ("outputs", "save_outputs", "score_input")
+SETTINGS = (*_FROM_CHECKPOINT, "trainer", "run_dir", "test_after_fit", "ckpt_path", *_OF_A_TEST)
 # What a run may take back from its folder unasked. Other loggers and callbacks could run any code.
 _KEPT_ON_RESUME = {
     "logger": ("WandbLogger", "TensorBoardLogger", "CSVLogger"),

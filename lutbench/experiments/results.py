@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -46,6 +46,8 @@ class Stage(_Record):
 class ClipResult(_Record):
     name: str
     frames: int
+    #: If other clips may share it.
+    scene: str | None = None
     scores: dict[str, float | None]
     not_available: dict[str, str] = {}
     details: dict[str, dict[str, float]] = {}
@@ -60,6 +62,7 @@ class Result(_Record):
     fingerprint: str
     scores: dict[str, float | None]
     unchanged: dict[str, float | None]
+    reference: dict[str, float | None] = {}
     higher_is_better: dict[str, bool]
     definitions: dict[str, str] = {}
     remarks: dict[str, str] = {}
@@ -109,10 +112,12 @@ def write_result(
     unchanged: Sequence["ClipScores"],
     config: dict[str, Any],
     device: str,
+    reference: Sequence["ClipScores"] = (),
+    scene_of: Callable[[str], str] = str,
     pictures: Sequence[Path] = (),
     **known: Any,
 ) -> Result:
-    """Pool the scores of the output and of the unchanged input, add the provenance, and write `path`.
+    """Pool the scores of the output, the unchanged input and the reference, add the provenance, and write `path`.
 
     `known` holds the other fields of `Result`: name, dataset, protocol, fingerprint, seed, steps, training,
     overlap, plugins, backend, parameters, flops and seconds_per_frame.
@@ -123,6 +128,7 @@ def write_result(
     result = Result(
         scores=summarise(output),
         unchanged=summarise(unchanged),
+        reference=summarise(reference),
         higher_is_better={metric.key: bool(metric.higher_is_better) for metric in metrics},
         definitions={metric.key: metric.definition for metric in metrics},
         remarks={metric.key: "; ".join(said) for metric in metrics if (said := caveats(metric.key, output))},
@@ -132,7 +138,7 @@ def write_result(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         pictures=[Path(os.path.relpath(picture, Path(path).parent)).as_posix() for picture in pictures],
         config=config,
-        clips=[_clip_entry(clip) for clip in output],
+        clips=[_clip_entry(clip, scene_of(clip.name)) for clip in output],
         **known,
     ).shareable()
     result.save(path)
@@ -201,10 +207,11 @@ def _is_result(path: Path) -> bool:
     return isinstance(content, dict) and content.get("format") == FORMAT
 
 
-def _clip_entry(clip: "ClipScores") -> ClipResult:
+def _clip_entry(clip: "ClipScores", scene: str) -> ClipResult:
     return ClipResult(
         name=clip.name,
         frames=clip.frames,
+        scene=None if scene == clip.name else scene,
         scores={key: score.value for key, score in clip.scores.items()},
         not_available={key: score.reason for key, score in clip.scores.items() if score.reason},
         details={key: score.details for key, score in clip.scores.items() if score.details},

@@ -11,6 +11,7 @@ import torch
 
 from lutbench.data import Clip
 from lutbench.data.fingerprints import digest
+from lutbench.media import Frames
 from lutbench.metrics import ClipScores, Metric, Scorer, Window, summarise
 from lutbench.ops.pictures import to_tensor
 from lutbench.training.pictures import side_by_side, write_output
@@ -22,7 +23,9 @@ PICTURES = 8
 @dataclass(frozen=True)
 class ClipOutcome:
     output: ClipScores
+    #: The input's and the reference's own scores, as far as they were asked for.
     unchanged: ClipScores
+    reference: ClipScores
     #: The time spent making the output.
     seconds: float
     #: Of the pixels that went in, and of those that they were scored against.
@@ -39,7 +42,9 @@ class Evaluation:
         self.pictures: dict[str, np.ndarray] = {}
         #: Where every output frame is written, if anywhere.
         self.keep_in: Path | None = None
-        self._inputs: dict[str, tuple[ClipScores, int]] = {}
+        #: What the unchanged input and the reference themselves are scored by.
+        self.of_input, self.of_reference = self.scorer, Scorer([])
+        self._inputs: dict[str, tuple[ClipScores, ClipScores, int]] = {}
 
     def start(self, same_clips: bool) -> None:
         """Begin a pass. The input's scores are kept if the clips are those of the pass before."""
@@ -50,8 +55,9 @@ class Evaluation:
     def add(self, clip: Clip, process: Callable[[Clip], Iterable[np.ndarray]], device: torch.device) -> None:
         """Score the `(H, W, 3)` frames that `process` makes of a clip."""
         if clip.name not in self._inputs:
-            unchanged = self.scorer.score(clip.name, _windows(clip, clip.source, device))
-            self._inputs[clip.name] = unchanged, _checksum(clip)
+            unchanged = _as_output(self.of_input, clip, clip.source, device)
+            reference = _as_output(self.of_reference, clip, clip.target, device)
+            self._inputs[clip.name] = unchanged, reference, _checksum(clip)
         seconds = 0.0
 
         def outputs() -> Iterator[np.ndarray]:
@@ -67,8 +73,8 @@ class Evaluation:
                 started = time.perf_counter()
 
         scores = self.scorer.score(clip.name, _windows(clip, outputs(), device))
-        unchanged, checksum = self._inputs[clip.name]
-        self.outcomes[clip.name] = ClipOutcome(scores, unchanged, seconds, checksum)
+        unchanged, reference, checksum = self._inputs[clip.name]
+        self.outcomes[clip.name] = ClipOutcome(scores, unchanged, reference, seconds, checksum)
 
     def gather(self) -> None:
         """Collect every device's clips. Those that were repeated to even out the devices count once."""
@@ -87,6 +93,12 @@ class Evaluation:
     def fingerprint(self) -> str:
         """The same for the same pixels, whatever their files are called."""
         return digest(sorted(outcome.checksum for outcome in self.outcomes.values()))
+
+
+def _as_output(scorer: Scorer, clip: Clip, frames: Frames | None, device: torch.device) -> ClipScores:
+    if frames is None or not scorer.metrics:
+        return ClipScores(clip.name, len(clip.source), {})
+    return scorer.score(clip.name, _windows(clip, frames, device))
 
 
 def _windows(clip: Clip, outputs: Iterable[np.ndarray], device: torch.device) -> Iterator[Window]:

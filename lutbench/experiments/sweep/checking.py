@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from lutbench.data import Split
 from lutbench.data.fingerprints import data_fingerprint, digest, files_fingerprint
 from lutbench.errors import LutbenchError
 from lutbench.experiments.experiment import Experiment
@@ -15,6 +16,9 @@ from lutbench.experiments.sweep.contents import contents_digest
 from lutbench.experiments.sweep.definition import Setting, Sweep
 from lutbench.experiments.sweep.run import Run, Test
 from lutbench.spec.configs import load_config
+
+# Each plan is checked in a new process, so this never outlives a change to the files.
+_data_digests: dict[str, str] = {}
 
 
 def check_setting(sweep: Sweep, setting: Setting, layers: Layers, trust: list[str]) -> Run:
@@ -33,12 +37,14 @@ def check_setting(sweep: Sweep, setting: Setting, layers: Layers, trust: list[st
     start = request.checkpoint and files_fingerprint([request.checkpoint.path])
     only_tested = set(map(id, model.testing.scorer.metrics)) - set(map(id, model.validation.scorer.metrics))
     plugins = [plugin for plugin in experiment.plugins() if id(plugin) not in only_tested]
-    contents = contents_digest(plugins, root.resolve()), trains and data_fingerprint(dataset, ("train", "validation"))
+    contents = contents_digest(plugins, root.resolve()), trains and _data_digest(experiment, "train", "validation")
     identity = f"{digest([_config_digest(training), trains, start])[:8]}-{digest(contents)[:8]}"
 
     def test(place: str, overlay: Layers, fault: str = "") -> Test:
         try:
-            changed = load_config([*overlay, named], sweep.beside, config)
+            # A config's own name would be that of another method, so only the sweep file can rename a test's row.
+            renamed = [{"name": layer["name"]} for layer in overlay if isinstance(layer, dict) and "name" in layer]
+            changed = load_config([*overlay, named, *renamed], sweep.beside, config)
             del changed["version"]  # Only a file has one.
             return _test(place, Experiment(make_request("test", [changed])) if overlay else experiment, root)
         except LutbenchError as error:
@@ -67,8 +73,16 @@ def _test(place: str, experiment: Experiment, root: Path) -> Test:
     config, dataset = experiment.resolved, experiment.dataset
     if not dataset.clips(dataset.test_on):
         raise LutbenchError(f"{dataset.name} has no {dataset.test_on} clips")
-    contents = contents_digest(experiment.plugins(), root.resolve()), data_fingerprint(dataset, [dataset.test_on])
+    contents = contents_digest(experiment.plugins(), root.resolve()), _data_digest(experiment, dataset.test_on)
     return Test(config, place, digest([_config_digest(config), contents]))
+
+
+def _data_digest(experiment: Experiment, *splits: Split) -> str:
+    """Settings mostly share their data, and synthetic frames take seconds to make."""
+    key = json.dumps([experiment.resolved["data"], splits], sort_keys=True)
+    if key not in _data_digests:
+        _data_digests[key] = data_fingerprint(experiment.dataset, splits)
+    return _data_digests[key]
 
 
 def _config_digest(config: dict[str, Any]) -> str:

@@ -33,6 +33,10 @@ class Test:
     #: Of its config, code and data. When that changes the test is repeated, and the training is not.
     digest: str
 
+    @property
+    def name(self) -> str:
+        return self.config["name"]
+
     def result(self, run_folder: Path) -> Path:
         return run_folder / self.place / "result.json"
 
@@ -94,7 +98,7 @@ class Run:
         if not self._is_finished(self.folder) and (twin := self._twin()):
             self._copy(twin)
         for test in self.tests:
-            if test.is_current(self.folder) and read_result(test.result(self.folder)).name != self.name:
+            if test.is_current(self.folder) and read_result(test.result(self.folder)).name != test.name:
                 self._take_result(test, self.folder)
         config = dict(self.config)
         if self.trains and (self.folder / "last.ckpt").exists():
@@ -174,6 +178,6 @@ class Run:
 
     def _take_result(self, test: Test, source: Path) -> None:
         result = read_result(test.result(source))
-        renamed = result.model_copy(update={"name": self.name, "config": result.config | {"name": self.name}})
+        renamed = result.model_copy(update={"name": test.name, "config": result.config | {"name": test.name}})
         renamed.save(test.result(self.folder))
         write_file(self.folder / test.place / _TESTED, test.digest)
