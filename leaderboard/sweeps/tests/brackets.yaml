@@ -1,0 +1,3 @@
+version: 1
+model: {test_metrics: [PSNR, SSIM]}
+data: {class_path: Paired, root: data/brackets}

@@ -1,0 +1,3 @@
+version: 1
+base: uneven-light
+data: {root: data/videos}
