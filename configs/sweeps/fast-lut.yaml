@@ -11,5 +11,5 @@ variants:
   LUT, no tolerance: {model.generator.tolerance: 0.1}
   LUT, one loss: {model.losses.colour: null}
   LUT, no synthetic pairs:
-    data.parts: {well_exposed: null, dark: null, murky: null, backlit: null, night: null}
+    data.parts: {well_exposed: null, dark: null, murky: null, backlit: null, night: null, hazy: null, staged: null}
 seeds: [0, 1]

@@ -8,7 +8,7 @@ data:
     crop: 32
     shrink: true
     flips: false  # The meter tells the top of a picture from the bottom.
-    repeats: {lol: 30, brackets: 28, well_exposed: 6, night: 2}
+    repeats: {lol: 33, brackets: 32, well_exposed: 6, night: 2}
     parts:
       lol: {class_path: LOL, init_args: {root: data/lol}}
       brackets: {class_path: Paired, init_args: {root: data/brackets}}
@@ -34,3 +34,11 @@ data:
         init_args:
           {root: data/photos, least_level: 85, variants: 4, stops: [0, 4.5], full_well: [2000, 20000], black_level: [-3, 4],
            quality: [50, 95], night: 1, lamps: 0.9, logos: 0.1}
+      hazy:
+        class_path: Relit
+        init_args:
+          {root: data/photos, least_level: 85, variants: 4, stops: [1.5, 5], full_well: [3000, 30000], black_level: [5, 22],
+           night: 0.5, lamps: 0.7}
+      staged:
+        class_path: Relit
+        init_args: {root: data/photos, least_level: 85, variants: 2, stops: [0, 3], full_well: [5000, 40000], staged: 1}

@@ -1,4 +1,4 @@
-"""Synthetic scenes that are not evenly dark: backlit subjects, nights with empty skies, lamps and logos."""
+"""Synthetic scenes that are not evenly dark: backlit and staged subjects, nights with empty skies, lamps and logos."""
 
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ class Relit(Darkened):
         least_level: Photos whose mean is under this, in 8-bit codes, are not well lit, and are left out.
         backlit: The share of pairs with a subject in shadow, to be lifted, against a bright background, to be kept.
         night: The share with pools of light under an empty sky, which is to stay dark.
+        staged: The share with a subject against a black background, which is to stay black.
         lamps: The share with lights that are white in both.
         logos: The share with captions and coloured logos that are the same in both.
     """
@@ -34,13 +35,14 @@ class Relit(Darkened):
         least_level: float = 0.0,
         backlit: float = 0.0,
         night: float = 0.0,
+        staged: float = 0.0,
         lamps: float = 0.0,
         logos: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.least_level = least_level
-        self.shares = backlit, night, lamps, logos
+        self.shares = backlit, night, lamps, logos, staged
         self.name = f"synthetic: relit {self.root.resolve().name}"
 
     def originals(self, split: Split) -> dict[str, Path]:
@@ -65,12 +67,14 @@ class _Scene(WholeFrames):
 
     def make(self) -> np.ndarray:
         rng = np.random.default_rng([*self.seed, 0, 3])
-        backlit, night, lamps, logos = rng.random(4) < self.shares
+        backlit, night, lamps, logos, staged = rng.random(5) < self.shares
         scene = target = to_unit(read_all(self.original)[0])
         if backlit:
             scene, target = _backlit(target, rng)
         elif night:
             scene, target = _night(target, rng)
+        elif staged:
+            scene = target = _staged(target, rng)
         pair = [to_unit(self.exposure.capture(scene, rng)), target]
         if lamps:
             glow = _lamps(self.size, rng)
@@ -101,11 +105,20 @@ def _field(size: tuple[int, ...], cells: int, rng: np.random.Generator) -> np.nd
     ]
 
 
+def _subject(size: tuple[int, ...], scale: float, row: float, sharpness: float, rng: np.random.Generator) -> np.ndarray:
+    """A rough oval, `(H, W, 1)`, that is 1 inside and 0 outside."""
+    down, across = np.ogrid[0 : 1 : size[0] * 1j, 0 : 1 : size[1] * 1j]
+    reach = np.hypot((across - rng.uniform(0.3, 0.7)) / rng.uniform(0.2, 0.6), (down - row) / rng.uniform(0.45, 0.8))
+    return (sharpness * (1 - reach[..., None] / scale + 0.15 * _field(size, 6, rng))).clip(0, 1).astype(np.float32)
+
+
+def _staged(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    subject = _subject(picture.shape, rng.uniform(0.4, 1), rng.uniform(0.3, 0.7), rng.choice([3, 30]), rng)
+    return picture * np.maximum(subject, np.float32(rng.uniform(-0.02, 0.04)))
+
+
 def _backlit(picture: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    height, width = picture.shape[:2]
-    down, across = np.ogrid[0 : 1 : height * 1j, 0 : 1 : width * 1j]
-    reach = np.hypot((across - rng.uniform(0.3, 0.7)) / rng.uniform(0.2, 0.6), (down - 0.75) / rng.uniform(0.45, 0.8))
-    subject = (30 * (1 - reach[..., None] + 0.15 * _field(picture.shape, 6, rng))).clip(0, 1).astype(np.float32)
+    subject = _subject(picture.shape, 1, 0.75, 30, rng)
     behind = cv2.GaussianBlur(picture[::-1, ::-1], (0, 0), rng.uniform(0.5, 5))
     behind = (1 - (1 - behind) * np.float32(rng.uniform(0.15, 0.6))) * np.float32(rng.uniform(0.85, 1))
     stops = rng.uniform(1.5, 4)

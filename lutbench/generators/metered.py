@@ -17,7 +17,7 @@ GAMMA = 2.2
 """Stops of light for each doubling of a code value."""
 
 _CODE = 1 / 255
-_TONE, _BASES = 4, 5
+_TONE, _BASES = 5, 5
 
 
 class MeteredLUT(MeteringGenerator):
@@ -78,7 +78,7 @@ class MeteredLUT(MeteringGenerator):
 
         shape = self.shape(torch.cat([readings[:, :1] / 2 + 1.5, readings[:, 1:-CAST]], 1))
         amount = (2 * lift / mean).tanh()
-        tone = _Tone(shape[:, :_TONE], amount, mean, self.highlight_slope)
+        tone = _Tone(shape[:, :_TONE], amount, mean, quantiles[:, 1:2], self.highlight_slope)
         log_gain = tone.solve(bins, mean + lift) * (lift > 0) + stops / GAMMA * math.log(2)
 
         # The grid is drawn towards the shadows, yet keeps some points for what was bright already.
@@ -139,10 +139,14 @@ class _Regressor(nn.Module):
 
 
 class _Tone:
-    """A rising curve from 0 to 1: a toe, a gamma, a gain and a shoulder. With no amount and no gain it is a line."""
+    """A rising curve from 0 to 1: a black point, a toe, a gamma, a gain and a shoulder.
 
-    def __init__(self, shape: Tensor, amount: Tensor, mean: Tensor, slope: float) -> None:
-        toe, reach, gamma, shoulder = shape.split(1, 1)
+    With no amount and no gain it is a line.
+    """
+
+    def __init__(self, shape: Tensor, amount: Tensor, mean: Tensor, darkest: Tensor, slope: float) -> None:
+        toe, reach, gamma, shoulder, haze = shape.split(1, 1)
+        self.black, self.haze = 1.5 * darkest.clamp(max=0.3) + 1e-3, 0.9 * amount * haze.tanh()
         self.toe, self.reach = (2.5 * amount * (toe / 2).tanh()).exp(), mean * (1.5 * reach.tanh() - 1).exp()
         self.gamma, self.shoulder = (0.5 * amount * gamma.tanh()).exp(), (1.2 * shoulder.tanh() + 0.6).exp()
         self.slope = slope
@@ -151,8 +155,9 @@ class _Tone:
         def toed(x: Tensor | float) -> Tensor:
             return x * (x + self.toe * self.reach) / (x + self.reach)
 
+        # Part of the scene's own black is taken off, or a gain would turn it into fog.
+        x = toed(values - self.haze * self.black * (values / self.black).tanh() * (1 - values)) / toed(1.0)
         # Linear at black whatever the gamma, so that the slope there is finite.
-        x = toed(values) / toed(1.0)
         x = x * ((x + 0.2 * self.reach) / (1 + 0.2 * self.reach)) ** (self.gamma - 1)
         bend = (log_gain * self.shoulder).expm1() * (x + 1e-12) ** self.shoulder
         curved = x * (log_gain - bend.log1p() / self.shoulder).exp()
