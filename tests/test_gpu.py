@@ -16,12 +16,18 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a G
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 @pytest.mark.parametrize("denoise", [False, True])
-def test_enhancing_in_tiles_matches_the_cpu(dtype, denoise):
+def test_enhancing_large_frames_matches_the_cpu(dtype, denoise):
     photo = read_rgb(sample_photo("coffee.png")).astype(dtype) * (np.iinfo(dtype).max // 255) // 8
     clip = np.stack([np.tile(photo, (4, 3, 1))] * 2)
     on_gpu, on_cpu = (lutbench.Enhancer(device=device, denoise=denoise)(clip) for device in ("cuda", "cpu"))
     assert on_gpu.mean() > 3 * clip.mean()
     assert psnr(on_cpu, on_gpu) > 48
+
+
+def test_a_shot_of_several_batches_matches_the_cpu():
+    photo = read_rgb(sample_photo("coffee.png")) // 8
+    clip = np.stack([photo[:, 2 * index :][:, :500] for index in range(19)])
+    assert psnr(*(lutbench.Enhancer(device=device)(clip) for device in ("cuda", "cpu"))) > 48
 
 
 @pytest.mark.parametrize("method", ["mkl", "nlut"])

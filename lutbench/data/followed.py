@@ -8,8 +8,8 @@ import torch
 from lutbench.data.base import Batch, Clip
 from lutbench.data.mixture import Mixture
 from lutbench.errors import LutbenchError
-from lutbench.footage.motion import BLOCK, MotionTracker, block_means
-from lutbench.ops.pictures import luma, thumbnail, to_tensor
+from lutbench.footage.motion import BLOCK, MotionTracker
+from lutbench.ops.pictures import thumbnail, to_tensor
 
 
 class FollowedCrops(Mixture):
@@ -68,8 +68,6 @@ class FollowedCrops(Mixture):
         """`(T, h, w, 2)`, measured once."""
         if id(clip.source) not in self._motion:
             tracker, grid = MotionTracker(), [-(-side // BLOCK) for side in clip.source.size]
-            moves = [
-                tracker.feed(block_means(luma(to_tensor(frame[None])[None])[0, 0, 0].numpy())) for frame in clip.source
-            ]
+            moves = [tracker.feed_rgb(frame) for frame in clip.source]
             self._motion[id(clip.source)] = np.array([np.full((*grid, 2), np.nan), *moves[1:]], np.float16)
         return self._motion[id(clip.source)]

@@ -10,6 +10,7 @@ from lutbench.footage.thumbnails import resized
 BLOCK = 4
 """Motion is given for each square of this many pixels."""
 
+_LUMA = np.array([[0.2126, 0.7152, 0.0722]])  # BT.709
 _MOST_CELLS = 40_000  # the search stops at the first pyramid level that is no larger
 _LEAST_SIDE = 16  # of what OpenCV's search can take
 
@@ -40,10 +41,15 @@ class MotionTracker:
         flow *= np.array([BLOCK * width / size[0], BLOCK * height / size[1]], np.float32)
         return cv2.resize(flow, (width, height))
 
+    def feed_rgb(self, frame: np.ndarray) -> np.ndarray:
+        """The same, from an `(H, W, 3)` uint8 or uint16 frame."""
+        blocks = block_means(frame.astype(np.float32))
+        return self.feed(cv2.transform(blocks, _LUMA / np.iinfo(frame.dtype).max))
+
 
 def block_means(plane: np.ndarray, side: int = BLOCK) -> np.ndarray:
-    """`(H, W)` float32 values as the mean of each square. Those that overhang repeat the edge."""
-    height, width = plane.shape
+    """`(H, W, ...)` float32 values as the mean of each square. Those that overhang repeat the edge."""
+    height, width = plane.shape[:2]
     if height % side or width % side:
         plane = cv2.copyMakeBorder(plane, 0, -height % side, 0, -width % side, cv2.BORDER_REPLICATE)
     return resized(plane, (plane.shape[0] // side, plane.shape[1] // side))

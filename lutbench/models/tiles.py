@@ -4,13 +4,12 @@ import itertools
 import math
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from lutbench.denoisers.base import RecurrentDenoiser, State
-from lutbench.footage.motion import BLOCK, MotionTracker, block_means
+from lutbench.footage.motion import BLOCK, MotionTracker
 from lutbench.generators import Prediction
 from lutbench.models import LUTNetwork
 from lutbench.ops import stored
@@ -24,8 +23,24 @@ class Recurrence:
     """What a recurrent denoiser carries from one frame of a shot to the next: the motion, and each tile's state."""
 
     def __init__(self) -> None:
-        self.tracker = MotionTracker()
-        self.states: dict[tuple[int, int], State] = {}
+        self._tracker = MotionTracker()
+        self._states: dict[tuple[int, int], State] = {}
+
+    def motion(self, frames: np.ndarray, device: torch.device) -> Tensor:
+        """`(T, 2, h, w)`, of the shot's next `(T, H, W, 3)` frames."""
+        return torch.from_numpy(np.stack([self._tracker.feed_rgb(frame) for frame in frames])).movedim(-1, 1).to(device)
+
+    def step(
+        self, denoiser: RecurrentDenoiser, frame: Tensor, source: Tensor, motion: Tensor, tile: tuple[int, int] = (0, 0)
+    ) -> Tensor:
+        """`denoiser.step` on the tile that starts at this row and column."""
+        state = self._states.pop(tile, None) or denoiser.first_state(frame)
+        clean, self._states[tile] = denoiser.step(frame, source, motion, state)
+        return clean
+
+
+def blended(before: Tensor, after: Tensor, share: float) -> Tensor:
+    return after if share == 1 else before.float().lerp(after.float(), share)
 
 
 @torch.no_grad()
@@ -58,22 +73,15 @@ def apply_tiled(
     frames, result = np.require(frames, requirements=["C", "W"]), np.empty_like(frames, order="C")
     device, motion = prediction.table.device, None
     if memory is not None and isinstance(denoiser, RecurrentDenoiser):
-        dark = block_means(cv2.cvtColor(frames[0], cv2.COLOR_RGB2GRAY).astype(np.float32)) / np.iinfo(frames.dtype).max
-        motion = torch.from_numpy(memory.tracker.feed(dark)).movedim(-1, 0)[None].to(device)
+        motion = memory.motion(frames, device)
 
     def clean(looked_up: Tensor, source: Tensor, area: tuple[slice, slice]) -> Tensor:
         assert denoiser is not None
         if memory is None or motion is None or not isinstance(denoiser, RecurrentDenoiser):
             return denoiser(looked_up, source)
-        key, blocks = (
-            (area[0].start, area[1].start),
-            [slice(span.start // BLOCK, -(-span.stop // BLOCK)) for span in area],
-        )
-        state = memory.states.pop(key, None) or denoiser.first_state(looked_up)
-        frame, memory.states[key] = denoiser.step(
-            looked_up[:, :, 0], source[:, :, 0], motion[..., blocks[0], blocks[1]], state
-        )
-        return frame[:, :, None]
+        rows, columns = (slice(span.start // BLOCK, -(-span.stop // BLOCK)) for span in area)
+        pieces = looked_up[:, :, 0], source[:, :, 0], motion[..., rows, columns]
+        return memory.step(denoiser, *pieces, tile=(area[0].start, area[1].start))[:, :, None]
 
     fused = network.fuses(prediction)
     as_stored = fused and (denoiser is None or denoiser.takes_stored)
@@ -95,10 +103,9 @@ def apply_tiled(
         else:
             output = network.look_up(source, prediction, box).clamp(0, 1)
         if denoiser is not None:
-            cleaned = clean(output, source, (down_read, across_read))
-            output = cleaned if denoise == 1 else output.float().lerp(cleaned.float(), denoise)
+            output = blended(output, clean(output, source, (down_read, across_read)), denoise)
         if strength != 1:
-            output = to_tensor(piece, device)[None].lerp_(output.float().clamp(0, 1), strength)
+            output = blended(to_tensor(piece, device)[None], output.clamp(0, 1), strength)
         if fused:
             stored.convert(output[..., down_kept, across_kept], stored.as_pixels(target))
         else:

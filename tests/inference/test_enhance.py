@@ -292,6 +292,16 @@ def test_export_to_onnx_and_to_weights(cli, tmp_path, enhancer):
     assert read_checkpoint(tmp_path / "copy.safetensors").config == read_checkpoint("wavelut/fast").config
 
 
+def test_a_subject_on_black_is_not_blown_out(enhancer):
+    picture = np.zeros((150, 260, 3), np.uint8)
+    down, across = np.ogrid[-75:75, -130:130]
+    inside = np.hypot(down, across) < 50
+    picture[inside] = photo("chelsea.png", 1)[60:210, 100:360][inside]
+    output = enhancer(picture)
+    assert output[inside].mean() < 1.3 * picture[inside].mean()
+    assert output[~inside].mean() < 2
+
+
 def test_a_bar_with_a_subtitle_in_it_is_left_as_it_is(enhancer):
     [dark] = darken([photo()])
     boxed = np.pad(dark, [(37, 37), (0, 0), (0, 0)])
@@ -338,6 +348,20 @@ def test_tiles_leave_no_seam_in_a_photo_or_a_video(enhancer):
     difference = np.abs(tiled(clip).astype(int) - enhancer(clip))
     assert difference[0].max() <= 1
     assert difference.max() <= 3
+
+
+@pytest.mark.parametrize("pixels", [2**24, 3 * 110 * 140, 1])
+@pytest.mark.parametrize("options", [{}, {"denoise": 0}, {"strength": 0.6, "denoise": 0.5}])
+def test_batches_as_on_a_gpu_give_what_single_frames_give(monkeypatch, pixels, options):
+    shots = [darken(pan(photo(), 11), 4), darken(pan(photo("rocket.jpg", 3), 10), 3)]
+    clip = np.pad(np.concatenate(shots), [(0, 0), (20, 20), (0, 0), (0, 0)])
+    enhancer = lutbench.Enhancer(device="cpu", **options)
+    single, lookups = enhancer(clip), []
+    monkeypatch.setattr("lutbench.inference.enhancer.enhancer._BATCHING_DEVICES", ["cpu"])
+    monkeypatch.setattr("lutbench.inference.enhancer.enhancer.BATCH_PIXELS", pixels)
+    enhancer.network.interpolator.register_forward_hook(lambda _, given, result: lookups.append(len(result)))
+    assert psnr(single, enhancer(clip)) > 50
+    assert lookups == {2**24: [8, 3, 8, 2], 1: []}.get(pixels, [3, 3, 3, 2, 3, 3, 3, 1])
 
 
 def write_video(path, frames, pixels="yuv420p"):

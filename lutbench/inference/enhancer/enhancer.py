@@ -23,6 +23,7 @@ from lutbench.inference.enhancer.steadying import reach
 from lutbench.media import Input, check_rgb, render
 from lutbench.media.transform import Planes, PlaneStream, Stream
 from lutbench.models import LUTNetwork, load_network
+from lutbench.models.batches import BATCH_PIXELS, apply_batched
 from lutbench.models.tiles import Recurrence, apply_tiled
 from lutbench.models.windows import cross_faded, view
 from lutbench.ops.devices import mixed_precision, pick_device
@@ -32,6 +33,7 @@ DEFAULT_WEIGHTS = "wavelut/fast"
 MOST_STOPS = 4
 
 _MOST_HELD = 2**29  # bytes of frames that may wait for their exposure; beyond it a second decoder reads ahead
+_BATCHING_DEVICES = ("cuda",)  # On a CPU, one frame at a time stays in the cache.
 
 F = TypeVar("F", np.ndarray, Planes)
 Watcher = Callable[[Look], None]
@@ -116,7 +118,9 @@ class Enhancer:
         length, denoiser = int(self.network.clip_length), self.network.denoiser
         one_by_one = length == 1 or (self._meters and isinstance(denoiser, RecurrentDenoiser | None))
         for _, shot in itertools.groupby(pairs, lambda pair: pair[1].shot):
-            if one_by_one:
+            if one_by_one and self._in_batches():
+                yield from self._batched(shot)
+            elif one_by_one:
                 memory = Recurrence()
                 yield from (self._render(frame[None], [look], memory)[0] for frame, look in shot)
             else:
@@ -154,19 +158,10 @@ class Enhancer:
                 waiting.append(frame)
                 yield glance(frame)
 
-        pairs: Iterator[tuple[F, Look]]
         if clip is None or clip.rate is None or not (clip.start or (too_large and clip.path.exists())):
             pairs = ((waiting.popleft(), look) for look in steady_looks(self.network, held(), rate, self.exposure))
         else:
-            # The medians reach twice as far back as ahead.
-            first = max(0, clip.start - 2 * reach(rate))
-            ahead = (clip.frames.read(i, 1)[0] for i in range(first, len(clip.frames))) if first else clip.frames
-            looks = steady_looks(self.network, map(self._glance, ahead), rate, self.exposure)
-            both = zip(
-                itertools.chain([waiting.pop()], frames),
-                itertools.islice(looks, clip.start - first, None),
-                strict=False,
-            )
+            both = zip(itertools.chain([waiting.pop()], frames), self._looks_read_ahead(clip, rate), strict=False)
             # Planes may not be upright, as those frames are.
             pairs = (
                 (one, look.over(self.network, glance(one)) if isinstance(one, Planes) else look) for one, look in both
@@ -176,6 +171,30 @@ class Enhancer:
                 watch(look)
             yield frame, look
 
+    def _looks_read_ahead(self, clip: Input, rate: float) -> Iterator[Look]:
+        """From the clip's start on, by a second decoder."""
+        first = max(0, clip.start - 2 * reach(rate))  # The medians reach twice as far back as ahead.
+        ahead = (clip.frames.read(i, 1)[0] for i in range(first, len(clip.frames))) if first else clip.frames
+        looks = steady_looks(self.network, map(self._glance, ahead), rate, self.exposure)
+        return itertools.islice(looks, clip.start - first, None)
+
+    def _in_batches(self) -> bool:
+        """Whether each look is a whole prediction, on a device that frames must be copied to."""
+        streams = isinstance(self.network.denoiser, RecurrentDenoiser | None)
+        return self._meters and streams and self.network.clip_length.device.type in _BATCHING_DEVICES
+
+    def _batched(self, shot: Iterator[tuple[np.ndarray, Look]]) -> Iterator[np.ndarray]:
+        memory = Recurrence()
+        for first in shot:
+            count = min(BATCH, BATCH_PIXELS // math.prod(first[0].shape[:2]))
+            frames, looks = zip(first, *itertools.islice(shot, max(count - 1, 0)), strict=True)
+            if count:
+                mappings = [look.mapping for look in looks]
+                results = apply_batched(self.network, np.stack(frames), mappings, self.strength, self.denoise, memory)
+                yield from _with_bars(results, frames, looks)
+            else:
+                yield from self._render(frames[0][None], list(looks), memory)
+
     def _render(self, frames: np.ndarray, looks: list[Look], memory: Recurrence | None = None) -> np.ndarray:
         look = looks[len(looks) // 2]
         prediction = look.mapping if memory and look.mapping.prior is not None else self.predict(frames, look)
@@ -184,7 +203,11 @@ class Enhancer:
             prediction.table.device, self.bfloat16 and not isinstance(self.network.denoiser, RecurrentDenoiser)
         ):
             results = apply_tiled(self.network, frames, prediction, self.strength, self.denoise, memory)
-        for frame, result, look in zip(frames, results, looks, strict=False):
-            for bar in outside(look.area):
-                result[bar] = frame[bar]
-        return results
+        return _with_bars(results, frames, looks)
+
+
+def _with_bars(results: np.ndarray, frames: Iterable[np.ndarray], looks: Iterable[Look]) -> np.ndarray:
+    for frame, result, look in zip(frames, results, looks, strict=False):
+        for bar in outside(look.area):
+            result[bar] = frame[bar]
+    return results
