@@ -1,5 +1,6 @@
 import multiprocessing
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -86,3 +87,13 @@ def test_a_frame_of_another_size_is_named(tmp_path):
 @given(st.lists(st.integers(0, 10**6), unique=True))
 def test_names_sort_by_their_numbers(numbers):
     assert sorted((f"f{n}.png" for n in numbers), key=natural_key) == [f"f{n}.png" for n in sorted(numbers)]
+
+
+def test_a_seek_in_an_old_x264_stream_gives_what_playing_gives(tmp_path):
+    options = "-c:v", "libx264", "-pix_fmt", "yuv420p", "-qp", 0, "-g", 7, "-x264-params", "partitions=i8x8:8x8dct=1"
+    path = make(tmp_path / "old.mp4", *options, source="mandelbrot=s=96x64,trim=end_frame=20")
+    new = np.stack(list(open_frames(path)))
+    path.write_bytes(re.sub(rb"x264 - core \d{3}", b"x264 - core 142", path.read_bytes()))
+    played = np.stack(list(open_frames(path)))
+    assert not np.array_equal(played[15:17], new[15:17])
+    assert np.array_equal(open_frames(path).read(15, 2), played[15:17])

@@ -19,7 +19,7 @@ HLG = "setparams=color_primaries=bt2020:color_trc=arib-std-b67:colorspace=bt2020
 def _is_recent():
     if not (shutil.which("ffmpeg") and shutil.which("ffprobe")):
         return False
-    return b"-display_rotation" in subprocess.run(["ffmpeg", "-h", "full"], capture_output=True).stdout
+    return b"-display_rotation" in subprocess.run(["ffmpeg", "-h", "long"], capture_output=True).stdout
 
 
 def ffmpeg(*args, program="ffmpeg"):

@@ -173,6 +173,9 @@ class VideoReader:
 
     def seek_before(self, key: int, *, with_sound: bool = False) -> None:
         """Go to the keyframe at `key`, or to some place before it."""
+        # x264 before 2017 wrote this profile in a way of its own, which a decoder learns of only from the first frame.
+        if self.stream.codec_context.name == "h264" and "4:4:4" in (self.stream.profile or ""):
+            self.probe()
         lead = round(_SEEK_LEAD / self.time_base)
         # Some containers land after the place that was asked for.
         for target in (key - lead * with_sound, key - 2 * lead, -(1 << 40)):
