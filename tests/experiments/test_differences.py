@@ -49,3 +49,17 @@ def test_equal_methods_are_seldom_called_different(by_seed, by_clip, first_seed)
 
     alarms = [paired_difference(method(), method(first_seed=first_seed), "m").resolved for _ in range(100)]
     assert sum(alarms) <= 10
+
+
+def test_more_clips_of_the_same_scenes_do_not_narrow_the_interval():
+    def with_scenes(results):
+        for result in results:
+            result.clips[:] = [clip.model_copy(update={"scene": str(int(clip.name) // 5)}) for clip in result.clips]
+        return results
+
+    ours, theirs = np.random.default_rng(0).normal(20, 1, (2, 3, 7))
+    repeated = [row(np.repeat(scores, 5, 1)) for scores in (ours, theirs)]
+    independent = paired_difference(*repeated, "m")
+    found = paired_difference(*map(with_scenes, repeated), "m")
+    assert found == pytest.approx(paired_difference(row(ours), row(theirs), "m"))
+    assert found.high - found.low > independent.high - independent.low

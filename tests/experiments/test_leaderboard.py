@@ -1,6 +1,7 @@
 import csv
 import html
 import itertools
+import json
 import re
 import shutil
 import subprocess
@@ -48,7 +49,7 @@ def clips(scores, frames=1):
 
 def rows(markdown_text):
     lines = [line for line in markdown_text.splitlines() if line.startswith("| ") and "---" not in line]
-    return [line[2:-2].split(" | ") for line in lines if not line.startswith("| Method")]
+    return [line[2:-2].split(" | ") for line in lines if not re.match(r"\| (Method|\*[^*])", line)]
 
 
 def test_seeds_are_pooled_rows_are_ranked_and_the_input_is_a_row(cli, add, tmp_path):
@@ -126,6 +127,76 @@ def test_weights_with_other_training_are_not_seeds_of_one_row(cli, add, tmp_path
     assert other[3:7] == ["1", change.get("data", "Day"), f"{change.get('steps', 2000):,}", "1.50"]
 
 
+def test_rows_compete_only_with_those_of_equal_training(cli, add, tmp_path):
+    short, long = ([{"data": "Day", "steps": steps}] for steps in (100, 1400))
+    add("long", 30, training=long), add("a", 20, training=short), add("b", 24, training=short)
+    add("gain", 22, training=[]), add("gamma", 15, training=[])
+    text = cli("leaderboard", tmp_path).out
+    lines = [line.split(" | ")[:2] for line in text.splitlines() if line.startswith("| ")][2:]
+    assert [" ".join(line)[2:].strip() for line in lines] == [
+        *("*Trained for 1,400 steps on Day*", "long 30.00"),
+        *("*Trained for 100 steps on Day*", "b **24.00**", "a 20.00"),
+        *("*No training*", "gain **22.00**", "gamma 15.00"),
+        *("*For comparison*", "Unchanged input 8.00"),
+    ]
+
+
+@pytest.mark.parametrize(("reference", "bold"), [({"warped_lpips_5": 0.07}, ["**0.0800**"]), ({}, [])])
+def test_darkness_cannot_win_a_warped_score(cli, add, tmp_path, reference, bold):
+    for name, value in ("dark", 0.02), ("right", 0.08), ("noisy", 0.2):
+        own = {"scores": {"warped_lpips_5": value}, "unchanged": {"warped_lpips_5": 0.07}, "reference": reference}
+        add(name, 0, higher_is_better={"warped_lpips_5": False}, **own)
+    text = cli("leaderboard", tmp_path).out
+    assert [row[1] for row in rows(text) if "*" in row[1]] == bold
+    assert ("(gap 5), reference 0.0700 |" in text) == bool(reference)
+
+
+def write_about(folder, **content):
+    (folder / "about.yaml").write_text(json.dumps(content))
+
+
+def test_an_about_file_gives_sections_verdicts_and_times(cli, add, tmp_path):
+    scenes = np.linspace(10, 30, 12)
+    for seed, luck in enumerate([0, 3, -1.5]):
+        for name, change in {"full": 0, "worse": -0.5, "better": 0.5, "lucky": luck, "rival": 1}.items():
+            add(name, scenes.mean().item() + change, seed, clips=clips(scenes + change), training=[])
+    add("full", 5, dataset="Large", seconds_per_frame=0.5).rename(tmp_path / "times")
+    ablations = ["worse", "better", "lucky"]
+    claims = [{"text": f"Not {name}", "row": "full", "against": name, "published": 2} for name in ablations]
+    common = {"dataset": "Streets", "baseline": "full"}
+    sections = [common | {"title": "Rivals", "timed": True}, common | {"title": "Parts", "rows": ablations}]
+    sections[1]["claims"] = claims
+    methods = {"full": {"text": "All of it."}}
+    write_about(tmp_path, sections=sections, times="times", methods=methods, command="make ROW")
+    _, rivals, parts, described = cli("leaderboard", tmp_path).out.split("\n## ")
+    assert [(row[0], row[-1]) for row in rows(rivals)[:2]] == [("rival", "-"), ("full", "500.0")]
+    assert re.findall(r"Not (\w+): \*\*([\w ]+)", parts) == [
+        ("worse", "confirmed"),
+        ("better", "contradicted"),
+        ("lucky", "not resolved"),
+    ]
+    assert "is +0.50 (+0.50 to +0.50); the published +2.00 lies outside" in parts
+    assert "rival" not in parts
+    assert "**full.** All of it. No training.\n\n    make full" in described
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ({"version": 2}, "version: Input should be 1"),
+        ({"titel": "A"}, "titel: Extra inputs"),
+        ({"sections": [{"dataset": "Street", "title": "A"}]}, "Did you mean 'Streets'"),
+        ({"sections": [{"dataset": "Streets", "title": "A", "rows": ["ourz"]}]}, "Did you mean 'ours'"),
+        ({"sections": [{"dataset": "Streets", "title": "A", "timed": True}]}, "`times` must name a folder"),
+        ({"pictures": [{"file": "about.yaml", "caption": ""}]}, "cannot identify image file"),
+    ],
+)
+def test_a_fault_in_an_about_file_is_named(cli, add, tmp_path, content, message):
+    add("ours", 20), write_about(tmp_path, **content)
+    assert message in cli("leaderboard", tmp_path, status=1).err
+    assert not list(tmp_path.glob("leaderboard.*"))
+
+
 def test_a_row_trained_on_test_clips_says_so_and_never_wins(cli, add, tmp_path):
     add("leak", 40, overlap=["7"]), add("fair", 20, overlap=[])
     text = cli("leaderboard", tmp_path).out
@@ -173,11 +244,16 @@ def test_names_stay_text_in_every_format(cli, add, tmp_path):
     texts = ("dataset", "protocol", "fingerprint", "hardware", "backend", "command")
     metric = {"scores": {HOSTILE: 1.0}, "unchanged": {}, "higher_is_better": {HOSTILE: True}}
     add(HOSTILE, 20, **dict.fromkeys(texts, HOSTILE), **metric)
+    claim = dict.fromkeys(("text", "row", "against", "metric"), HOSTILE)
+    section = dict.fromkeys(("dataset", "title", "text"), HOSTILE) | {"claims": [claim]}
+    lists = {key: [HOSTILE] for key in ("introduction", "caveats", "references")}
+    write_about(tmp_path, title=HOSTILE, sections=[section], methods={HOSTILE: {"text": HOSTILE}}, **lists)
     cli("leaderboard", tmp_path)
     md, tex, page, table = (
         (tmp_path / f"leaderboard.{s}").read_text("utf-8-sig") for s in ("md", "tex", "html", "csv")
     )
     assert rows(md)[0][0] == r"=\<img src=x onerror=alert(1)\>\|\*\*a\*\* \\input{b} 5% \& é\_"
+    assert not re.search(r"^(?!    ).*(?<!\\)<img", md, re.MULTILINE)
     assert r"\input" not in tex
     assert r"\textbackslash{}input\{b\} 5\% \& é\_" in tex
     assert "<img" not in page

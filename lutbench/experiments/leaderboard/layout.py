@@ -1,22 +1,25 @@
 """What a table shows, as plain text that each format then escapes and marks up."""
 
-import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lutbench.experiments.leaderboard.claims import Finding, findings
 from lutbench.experiments.leaderboard.differences import CONFIDENCE
 from lutbench.experiments.leaderboard.names import metric_name
 from lutbench.experiments.leaderboard.tables import Column, Row, Table
 
 KEY = (
-    "Scores are the mean ± the standard deviation over seeds. Bold marks the best measured row. "
-    "n/a: the metric has no value here; a dash: it was not measured. Published figures are not ranked."
+    "Scores are the mean ± the standard deviation over seeds. Bold marks the best of the rows that had the same "
+    "training. n/a: the metric has no value here; a dash: it was not measured. Published figures are not ranked."
 )
 REFERENCE_MEAN = (
     "Ref. mean: the output is first scaled to the reference's mean brightness, which no method knows in use. "
     "These scores do not compare with plain ones."
+)
+NEAR_REFERENCE = (
+    "A darker or blurrier picture changes less from frame to frame, so a lower warped score is not always better. "
 )
 FLOPS = "GFLOPs are for one 256x256 frame: convolutions and matrix products, at two per multiply-add"
 
@@ -33,6 +36,8 @@ class Grid(NamedTuple):
     header: list[str]
     #: The first entry of each row is its name.
     body: list[list[Entry]]
+    #: The heading of each group of rows, by the index of its first.
+    breaks: Mapping[int, str] = {}
 
     @classmethod
     def of(cls, columns: Iterable[tuple[str, list[Entry]]]) -> "Grid":
@@ -43,6 +48,8 @@ class Grid(NamedTuple):
 @dataclass(frozen=True)
 class Layout:
     title: str
+    text: str
+    findings: list[Finding]
     subtitle: str
     scores: Grid
     notes: list[str]
@@ -58,19 +65,29 @@ def lay_out(table: Table) -> Layout:
         Entry(f"{row.name} (published [{sources.index(row.source) + 1}])" if row.source else marked_name(row))
         for row in table.rows
     ]
-    columns = [("Method", names), *((heading(table, column), scores(table, column)) for column in table.columns)]
-    for name, entry in FACTS.values():
+    columns = [("Method", names), *((heading(table, column), _by_group(table, column)) for column in table.columns)]
+    # A row that an about file describes has its training and its command there.
+    described = all(row.method for row in table.rows if row.results)
+    for key, (name, entry) in FACTS.items():
         entries = [entry(row) for row in table.rows]
-        if any(one.text != "-" for one in entries):
+        if any(one.text != "-" for one in entries) and not (described and key in ("training", "steps")):
             columns.append((name, entries))
     return Layout(
-        title(table),
+        table.section.title if table.section else title(table),
+        table.section.text if table.section else "",
+        findings(table),
         f"Protocol: {table.protocol}; {_test_data(table)}.",
-        Grid.of(columns),
+        Grid.of(columns)._replace(breaks=_breaks(table) if described or len(table.groups()) > 1 else {}),
         [*_cautions(table), *_conditions(table), *(f"[{n}] {text}" for n, text in enumerate(sources, 1))],
         *_differences(table),
-        list(dict.fromkeys(command for row in table.rows for command in row.values("command"))),
+        list(dict.fromkeys(command for row in table.rows if not row.method for command in row.values("command"))),
     )
+
+
+def _breaks(table: Table) -> dict[int, str]:
+    breaks = {table.rows.index(rows[0]): training for training, rows in table.groups().items()}
+    rest = sum(bool(row.results) for row in table.rows)
+    return breaks and breaks | {rest: "For comparison"}
 
 
 def title(table: Table) -> str:
@@ -85,12 +102,28 @@ def marked_name(row: Row) -> str:
 
 
 def heading(table: Table, column: Column) -> str:
-    return f"{_column_name(table, column)} {'↑' if column.higher_is_better else '↓'}"
+    name, target = _column_name(table, column), table.target(column)
+    if column.favours_darkness:
+        return name if target is None else f"{name}, reference {target:.{table.decimals(column)}f}"
+    return f"{name} {'↑' if column.higher_is_better else '↓'}"
 
 
-def scores(table: Table, column: Column, spreads: bool = True) -> list[Entry]:
-    """A column's entry for each row. Rows that print the same share their place."""
-    decimals, ranked = _decimals(table, column), table.ranked(column)
+def _by_group(table: Table, column: Column) -> list[Entry]:
+    """With each group ranked on its own. The unchanged input competes in all, and a row alone in its group in none."""
+    groups = list(table.groups().values())
+    if len(groups) < 2:
+        return scores(table, column)
+    entries = scores(table, column, among=[])
+    unchanged = [row for row in table.rows if row.kind == "unchanged"]
+    for group in (group for group in groups if len(group) > 1):
+        ranked = scores(table, column, among=[*group, *unchanged])
+        entries = [new if new.best else old for old, new in zip(entries, ranked, strict=True)]
+    return entries
+
+
+def scores(table: Table, column: Column, spreads: bool = True, among: list[Row] | None = None) -> list[Entry]:
+    """A column's entry for each row. Those `among` are ranked, by default all; if they print the same, they tie."""
+    decimals, ranked = table.decimals(column), table.ranked(column, among)
     places = list(dict.fromkeys(round(mean, decimals) for _, mean in ranked))
     entries = []
     for row in table.rows:
@@ -110,23 +143,22 @@ def _column_name(table: Table, column: Column) -> str:
     return metric_name(column.key) + (f" ({column.definition})" if ambiguous else "")
 
 
-def _decimals(table: Table, column: Column) -> int:
-    """Enough for four figures in the column's largest measured score."""
-    means = (row.cells[column].mean for row in table.rows if column in row.cells and not row.source)
-    largest = max((abs(mean or 0) for mean in means), default=0) or 1
-    return min(max(3 - math.floor(math.log10(largest)), 2), 9)
-
-
 def _test_data(table: Table) -> str:
     if not table.fingerprint:
         return "published figures only"
-    count = _counted(table.clips, "image")
+    count = counted(table.clips, "image")
     if table.frames > table.clips:
-        count = f"{_counted(table.clips, 'clip')} of {table.frames:,} frames in all"
+        count = f"{counted(table.clips, 'clip')} of {table.frames:,} frames in all"
+    if 0 < (scenes := _scenes(table)) < table.clips:
+        count += f", from {counted(scenes, 'scene')}"
     return f"{count}; test data {table.fingerprint}" if table.clips else f"test data {table.fingerprint}"
 
 
-def _counted(count: int, thing: str) -> str:
+def _scenes(table: Table) -> int:
+    return len({clip.scene or clip.name for row in table.rows for clips in row.values("clips") for clip in clips})
+
+
+def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
@@ -138,8 +170,7 @@ def _differences(table: Table) -> tuple[Grid | None, str]:
     def entry(row: Row, column: Column) -> Entry:
         if (difference := row.differences.get(column)) is None:
             return Entry("-")
-        mean, low, high = (f"{value:+z.{_decimals(table, column)}f}" for value in difference)
-        return Entry(f"{mean} ({low} to {high})", difference.mean, difference.resolved)
+        return Entry(difference.text(table.decimals(column)), difference.mean, difference.resolved)
 
     columns = [column for column in table.columns if any(column in row.differences for row in rows)]
     grid = Grid.of(
@@ -149,8 +180,9 @@ def _differences(table: Table) -> tuple[Grid | None, str]:
         ]
     )
     single = any(len(row.results) == 1 and any(row.budgets) for row in (table.baseline, *rows))
+    unit = "scenes" if _scenes(table) < table.clips else "clips"
     return grid, (
-        f"Each row minus {table.baseline.name}, paired over clips and seeds, with its {CONFIDENCE:.0%} bootstrap "
+        f"Each row minus {table.baseline.name}, paired over {unit} and seeds, with its {CONFIDENCE:.0%} bootstrap "
         "interval. Bold: the interval leaves out zero."
         + " For a row with one seed, the interval cannot show how much another seed would differ."
         * single
@@ -189,6 +221,9 @@ def _cautions(table: Table) -> Iterator[str]:
         yield f"Published figures are left out: they are for the official test set, of {table.official_clips}."
     if any(column.uses_reference_mean for column in table.columns):
         yield REFERENCE_MEAN
+    if targets := [table.target(column) for column in table.columns if column.favours_darkness]:
+        ranking = "With no reference's score to hold it to, it is not ranked."
+        yield NEAR_REFERENCE + (ranking if None in targets else "Bold marks the one nearest to the reference's own.")
     for row in table.rows:
         if seen := row.overlap:
             named = ", ".join(seen[:5]) + ", ..." * (len(seen) > 5)
@@ -213,5 +248,6 @@ def _notes_on(row: Row) -> Iterator[str]:
             yield "The training data and budget were not recorded, so Steps is the step of the tested checkpoint"
         if result.flops is not None:
             yield FLOPS
+    for result in row.timings:
         if result.seconds_per_frame is not None and result.hardware:
             yield f"Timed on {result.hardware}" + (f", backend {result.backend}" if result.backend else "")

@@ -17,4 +17,4 @@ function sortBy(heading) {
   for (const body of heading.closest("table").tBodies) body.append(...[...body.rows].sort(compare));
 }
 
-for (const heading of document.querySelectorAll("th")) heading.addEventListener("click", () => sortBy(heading));
+for (const heading of document.querySelectorAll("thead th")) heading.addEventListener("click", () => sortBy(heading));

@@ -3,7 +3,7 @@
 - dataset: SDSD
   test_set: {clips: 25, frames: 750}
   protocol: first 30 frames at 960x512, 8-bit RGB, no rescaling to the reference
-  source: Table I of the WaveLUT paper, "Optimizing 4D Lookup Table for Low-light Video Enhancement via Wavelet Priori".
+  source: Table I of the WaveLUT paper (He et al., "Optimizing 4D Lookup Table for Low-light Video Enhancement via Wavelet Priori", 2024).
   metrics: {psnr: higher, ssim: higher}
   rows:
     WaveLUT: 28.18 0.87
@@ -71,7 +71,11 @@
 - dataset: LOL v1
   test_set: {clips: 15, frames: 15, fingerprint: 3f76782e82d8891c}
   protocol: whole frames, 8-bit RGB, no rescaling to the reference
-  source: The figure that each method's authors report, after full-length training on a GPU.
+  sources:
+    Retinexformer: 'Cai et al., "Retinexformer: One-stage Retinex-based Transformer for Low-light Image Enhancement", ICCV 2023.'
+    HVI-CIDNet: 'Yan et al., "HVI: A New Color Space for Low-light Image Enhancement", CVPR 2025.'
+    IAT: 'Cui et al., "You Only Need 90K Parameters to Adapt Light", BMVC 2022.'
+    LYT-Net: 'Brateanu et al., "LYT-Net: Lightweight YUV Transformer-based Network for Low-Light Image Enhancement", arXiv:2401.15204.'
   metrics: {psnr: higher}
   rows:
     Retinexformer: "25.16"

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import logging
+import math
 import re
 import statistics
 from collections import Counter
@@ -16,12 +17,14 @@ import yaml
 
 from lutbench.errors import unknown
 from lutbench.experiments.identity import what_is_trained
+from lutbench.experiments.leaderboard.about import Method, Section
 from lutbench.experiments.leaderboard.differences import Difference, paired_difference
 from lutbench.experiments.results import Result
 
 log = logging.getLogger(__name__)
 
 UNCHANGED = "Unchanged input"
+REFERENCE = "Reference"
 PUBLISHED = Path(__file__).with_name("published.yaml")
 
 T = TypeVar("T")
@@ -37,6 +40,11 @@ class Column(NamedTuple):
     def uses_reference_mean(self) -> bool:
         return self.key.endswith("_ref_mean")
 
+    @property
+    def favours_darkness(self) -> bool:
+        """Whether a darker or blurrier output scores lower, however good or bad it is."""
+        return self.key.startswith(("warped_lpips", "warping_error"))
+
 
 class Cell(NamedTuple):
     """A mean over seeds and its sample standard deviation; `mean` is None if the score is not available."""
@@ -50,13 +58,16 @@ class Cell(NamedTuple):
 @dataclass(eq=False)
 class Row:
     name: str
-    kind: Literal["run", "unchanged", "published"]
+    kind: Literal["run", "unchanged", "reference", "published"]
     cells: dict[Column, Cell]
     #: The results behind a run's row, by file.
     results: dict[Path, Result] = field(default_factory=dict)
     source: str = ""
     #: From the table's baseline.
     differences: dict[Column, Difference] = field(default_factory=dict)
+    #: The results that give its time.
+    timings: list[Result] = field(default_factory=list)
+    method: Method | None = None
 
     def values(self, name: str) -> list:
         """One field of each result that has it."""
@@ -70,6 +81,8 @@ class Row:
     @property
     def trained_on(self) -> str | None:
         """The datasets of its training, in order; empty if nothing was trained, and None if that is not known."""
+        if self.method and self.method.trained_on:
+            return self.method.trained_on
         for stages in self.values("training"):
             return ", then ".join(
                 name for name, _ in itertools.groupby(stage.data or "unknown data" for stage in stages)
@@ -83,8 +96,18 @@ class Row:
         return [sum(steps) for steps in planned if None not in steps] or self.values("steps")
 
     @property
+    def training(self) -> str:
+        """Its budget in words. Rows are ranked only against those with the same."""
+        if not self.values("training"):
+            return "Training not recorded"
+        if not self.trained_on:
+            return "No training"
+        steps = [stage.steps for stage in self.values("training")[0]]
+        return f"Trained for {'a set time' if None in steps else f'{sum(steps):,} steps'} on {self.trained_on}"
+
+    @property
     def milliseconds(self) -> float | None:
-        seconds = self.values("seconds_per_frame")
+        seconds = [result.seconds_per_frame for result in self.timings if result.seconds_per_frame is not None]
         return 1000 * statistics.median(seconds) if seconds else None
 
 
@@ -102,13 +125,33 @@ class Table:
     baseline: Row | None = None
     #: The clips of the published test set of this name, if this one is not it.
     official_clips: int | None = None
+    section: Section | None = None
 
-    def ranked(self, column: Column) -> list[tuple[Row, float]]:
-        """The rows that have this score, with it, best first; never published ones, or ones trained on test clips."""
-        fair = (row for row in self.rows if row.kind != "published" and not row.overlap)
+    def groups(self) -> dict[str, list[Row]]:
+        """The measured rows, by their training."""
+        return _grouped((row for row in self.rows if row.results), lambda row: row.training)
+
+    def target(self, column: Column) -> float | None:
+        """The reference's own score, in a column where nearer to that is better."""
+        cells = (row.cells.get(column) for row in self.rows if row.kind == "reference" and column.favours_darkness)
+        return next((cell.mean for cell in cells if cell), None)
+
+    def ranked(self, column: Column, among: Iterable[Row] | None = None) -> list[tuple[Row, float]]:
+        """The rows that compete, with their scores, best first. None is published or has seen test clips."""
+        kinds = ("run",) if column.favours_darkness else ("run", "unchanged")
+        fair = (row for row in (self.rows if among is None else among) if row.kind in kinds and not row.overlap)
         means = ((row, row.cells.get(column, Cell(None)).mean) for row in fair)
         known = [(row, mean) for row, mean in means if mean is not None]
-        return sorted(known, key=lambda pair: pair[1], reverse=column.higher_is_better)
+        if not column.favours_darkness:
+            return sorted(known, key=lambda pair: pair[1], reverse=column.higher_is_better)
+        target = self.target(column)
+        return [] if target is None else sorted(known, key=lambda pair: abs(pair[1] - target))
+
+    def decimals(self, column: Column) -> int:
+        """Enough for four figures in the column's largest measured score."""
+        means = (row.cells[column].mean for row in self.rows if column in row.cells and not row.source)
+        largest = max((abs(mean or 0) for mean in means), default=0) or 1
+        return min(max(3 - math.floor(math.log10(largest)), 2), 9)
 
 
 def build_tables(results: Mapping[Path, Result], all_published: bool = False) -> list[Table]:
@@ -134,7 +177,10 @@ def build_tables(results: Mapping[Path, Result], all_published: bool = False) ->
 
 
 def compare_rows(tables: list[Table], baselines: Sequence[str] = ()) -> None:
-    """Set each row against its table's baseline: the first of `baselines` that it holds, or else its top row."""
+    """Set each row against its table's baseline: the first of `baselines` that it holds, or else its top row.
+
+    A section's own baseline comes after those.
+    """
     runs = [row for table in tables for row in table.rows if row.results]
     for name in baselines:
         if not rows_named(runs, name):
@@ -143,7 +189,8 @@ def compare_rows(tables: list[Table], baselines: Sequence[str] = ()) -> None:
         rows = [row for row in table.rows if row.results]
         if len(rows) < 2:
             continue
-        table.baseline = base = next((row for name in baselines for row in rows_named(rows, name)), rows[0])
+        names = [*baselines, table.section.baseline] if table.section and table.section.baseline else baselines
+        table.baseline = base = next((row for name in names for row in rows_named(rows, name)), rows[0])
         for row, column in itertools.product(rows, table.columns):
             if row is not base and all(one.cells.get(column, Cell(None)).mean is not None for one in (row, base)):
                 ours, theirs = (list(one.results.values()) for one in (row, base))
@@ -165,7 +212,8 @@ def _table(dataset: str, protocol: str, fingerprint: str, results: dict[Path, Re
     for (name, digest), items in sorted(groups.items()):
         seeds = _one_per_seed(items)
         cells = _pooled([_by_column(result, result.scores) for result in seeds.values()])
-        rows.append(Row(name if uses[name] == 1 else f"{name} (config {digest})", "run", cells, seeds))
+        shown = name if uses[name] == 1 else f"{name} (config {digest})"
+        rows.append(Row(shown, "run", cells, seeds, timings=list(seeds.values())))
     # Scores that borrow the reference's brightness come last, so that they never decide the rows' order.
     columns = sorted(
         dict.fromkeys(column for row in rows for column in row.cells), key=lambda one: one.uses_reference_mean
@@ -175,14 +223,16 @@ def _table(dataset: str, protocol: str, fingerprint: str, results: dict[Path, Re
     if columns:
         best_first = [row for row, _ in table.ranked(columns[0])]
         rows = best_first + [row for row in rows if row not in best_first]
-    # The same pixels under the same definition score the same, whichever run measured them.
-    unchanged = {
-        column: Cell(value)
-        for result in results.values()
-        for column, value in _by_column(result, result.unchanged).items()
-    }
-    table.rows = [*rows, Row(UNCHANGED, "unchanged", unchanged)]
+    table.rows = [row for group in _grouped(rows, lambda row: row.training).values() for row in group]
+    table.rows.append(Row(UNCHANGED, "unchanged", _shared(results.values(), lambda result: result.unchanged)))
+    if reference := _shared(results.values(), lambda result: result.reference):
+        table.rows.append(Row(REFERENCE, "reference", reference))
     return table
+
+
+def _shared(results: Iterable[Result], scores: Callable[[Result], dict[str, float | None]]) -> dict[Column, Cell]:
+    """The same pixels under the same definition score the same, whichever run measured them."""
+    return {column: Cell(value) for result in results for column, value in _by_column(result, scores(result)).items()}
 
 
 def _one_per_seed(items: list[tuple[Path, Result]]) -> dict[Path, Result]:
@@ -225,7 +275,7 @@ def _add_published(table: Table, entry: dict) -> None:
         columns.append(column)
     for name, figures in entry["rows"].items():
         cells = {column: Cell(float(text), printed=text) for column, text in zip(columns, figures.split(), strict=True)}
-        table.rows.append(Row(name, "published", cells, source=entry["source"]))
+        table.rows.append(Row(name, "published", cells, source=entry.get("sources", {}).get(name) or entry["source"]))
 
 
 def _config_digest(result: Result) -> str:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from lutbench.experiments.escaping import csv_text, latex, markdown, one_line
+from lutbench.experiments.leaderboard.about import About
 from lutbench.experiments.leaderboard.layout import KEY, Entry, Grid, lay_out
+from lutbench.experiments.leaderboard.methods import method_cards
 from lutbench.experiments.leaderboard.tables import Table
 
 LATEX_NEEDS = "% Needs \\usepackage{booktabs,graphicx}.\n"
@@ -12,24 +14,38 @@ _LATEX_SYMBOLS = str.maketrans(
 )
 
 
-def as_markdown(tables: list[Table]) -> str:
-    blocks = ["# Leaderboard", KEY]
+def as_markdown(tables: list[Table], about: About) -> str:
+    blocks = [f"# {markdown(about.title)}", *map(markdown, about.introduction), _bullets(about.caveats), KEY]
     for layout in map(lay_out, tables):
-        blocks += [f"## {markdown(layout.title)}", markdown(layout.subtitle), _markdown_grid(layout.scores)]
-        blocks.append("\n".join(f"- {markdown(note)}" for note in layout.notes))
+        blocks += [f"## {markdown(layout.title)}", markdown(layout.text)]
+        claims = (f"- {markdown(one.claim)}: **{one.verdict}**; {markdown(one.evidence)}" for one in layout.findings)
+        blocks += ["\n".join(claims), markdown(layout.subtitle), _markdown_grid(layout.scores)]
+        blocks.append(_bullets(layout.notes))
         if layout.differences:
             blocks += [markdown(layout.comparison), _markdown_grid(layout.differences)]
         if layout.commands:
             blocks += ["Commands:", "\n".join(f"    {one_line(command)}" for command in layout.commands)]
+    if cards := method_cards(tables, about):
+        blocks.append("## Methods")
+    for card in cards:
+        blocks.append(f"**{markdown(card.name)}.** {markdown(card.text)} {markdown(card.facts)}")
+        blocks.append("\n".join(f"    {one_line(command)}" for command in card.commands))
+    if about.references:
+        blocks += ["## References", _bullets(about.references)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {markdown(line)}" for line in lines)
+
+
 def _markdown_grid(grid: Grid) -> str:
-    rows = [
-        [markdown(text) for text in grid.header],
-        ["---", *["---:"] * (len(grid.header) - 1)],
-        *([f"**{entry.text}**" if entry.best else markdown(entry.text) for entry in row] for row in grid.body),
-    ]
+    others = len(grid.header) - 1
+    rows = [[markdown(text) for text in grid.header], ["---", *["---:"] * others]]
+    for index, row in enumerate(grid.body):
+        if index in grid.breaks:
+            rows.append([f"*{markdown(grid.breaks[index])}*", *[""] * others])
+        rows.append([f"**{entry.text}**" if entry.best else markdown(entry.text) for entry in row])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -62,6 +78,11 @@ def latex_table(
             return rf"\textbf{{{text}}}"
         return rf"\underline{{{text}}}" if underline and entry.second else text
 
+    def heading(index: int) -> str:
+        if index not in grid.breaks:
+            return ""
+        return rf"\multicolumn{{{len(grid.header)}}}{{l}}{{\emph{{{_latex_text(grid.breaks[index])}}}}} \\ "
+
     titles, rules, first = [""], "", 2
     for name, span in groups:
         titles.append(rf"\multicolumn{{{span}}}{{c}}{{{_latex_text(name)}}}")
@@ -80,7 +101,7 @@ def latex_table(
         rules and " & ".join(titles) + rf" \\ {rules}",
         " & ".join(map(_latex_text, grid.header)) + r" \\",
         r"\midrule",
-        *(" & ".join(map(cell, row)) + r" \\" for row in grid.body),
+        *(heading(index) + " & ".join(map(cell, row)) + r" \\" for index, row in enumerate(grid.body)),
         r"\bottomrule",
         r"\end{tabular}}",
         remarks and rf"\par\smallskip\raggedright\footnotesize {remarks}",
