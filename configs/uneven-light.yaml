@@ -1,4 +1,4 @@
-# The leaderboard's video benchmark and its budget, as an overlay: real clips under synthetic uneven light, noise and H.264.
+# The leaderboard's video benchmark and its budget, as an overlay: real clips under synthetic uneven light.
 # Give the folder that holds daylight/ and motion/ as --data.root. leaderboard/README.md says where the clips are from.
 version: 1
 model:

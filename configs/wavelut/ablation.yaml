@@ -1,4 +1,4 @@
-# The small, equal budget of the leaderboard's LOL rows: about four minutes on one CPU core.
+# A small, equal budget for comparisons on LOL: about four minutes on one CPU core.
 version: 1
 base: wavelut/lol
 model:

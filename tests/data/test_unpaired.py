@@ -50,3 +50,9 @@ def test_a_plain_folder_is_scored_with_no_reference(cli, tmp_path):
     cli("test", *model, "--data", "Unpaired", "--data.root", tmp_path / "night", "--run_dir", tmp_path / "run")
     scores = json.loads((tmp_path / "run/result.json").read_text())["scores"]
     assert scores["niqe_fitted"] > 0 and scores["psnr"] is None
+
+
+def test_only_some_clips_and_their_first_frames(tmp_path):
+    fill(tmp_path / "people-1", range(5)), fill(tmp_path / "people-2", [9]), fill(tmp_path / "street", range(5))
+    clips = Unpaired(tmp_path, only="people-*", frames=3).clips("test")
+    assert [[frame.max() for frame in clip.source] for clip in clips] == [[0, 1, 2], [9]]
