@@ -141,13 +141,13 @@ def test_rows_compete_only_with_those_of_equal_training(cli, add, tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("reference", "bold"), [({"warped_lpips_5": 0.07}, ["**0.0800**"]), ({}, [])])
-def test_darkness_cannot_win_a_warped_score(cli, add, tmp_path, reference, bold):
+@pytest.mark.parametrize("reference", [{"warped_lpips_5": 0.07}, {}])
+def test_darkness_cannot_win_a_warped_score(cli, add, tmp_path, reference):
     for name, value in ("dark", 0.02), ("right", 0.08), ("noisy", 0.2):
         own = {"scores": {"warped_lpips_5": value}, "unchanged": {"warped_lpips_5": 0.07}, "reference": reference}
         add(name, 0, higher_is_better={"warped_lpips_5": False}, **own)
     text = cli("leaderboard", tmp_path).out
-    assert [row[1] for row in rows(text) if "*" in row[1]] == bold
+    assert [row[1] for row in rows(text)[:4]] == ["0.0200", "0.2000", "0.0800", "0.0700"]
     assert ("(gap 5), reference 0.0700 |" in text) == bool(reference)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lutbench.experiments.leaderboard.claims import Finding, findings
 from lutbench.experiments.leaderboard.differences import CONFIDENCE
 from lutbench.experiments.leaderboard.names import metric_name
-from lutbench.experiments.leaderboard.tables import Column, Row, Table
+from lutbench.experiments.leaderboard.tables import Cell, Column, Row, Table
 
 KEY = (
     "Scores are the mean ± the standard deviation over seeds. Bold marks the best of the rows that had the same "
@@ -18,8 +18,9 @@ REFERENCE_MEAN = (
     "Ref. mean: the output is first scaled to the reference's mean brightness, which no method knows in use. "
     "These scores do not compare with plain ones."
 )
-NEAR_REFERENCE = (
-    "A darker or blurrier picture changes less from frame to frame, so a lower warped score is not always better. "
+WARPED = (
+    "Warped scores are not ranked, because a darker or blurrier picture scores lower. Read them beside the "
+    "reference's own, where there is one, and the other scores."
 )
 FLOPS = "GFLOPs are for one 256x256 frame: convolutions and matrix products, at two per multiply-add"
 
@@ -102,10 +103,11 @@ def marked_name(row: Row) -> str:
 
 
 def heading(table: Table, column: Column) -> str:
-    name, target = _column_name(table, column), table.target(column)
-    if column.favours_darkness:
-        return name if target is None else f"{name}, reference {target:.{table.decimals(column)}f}"
-    return f"{name} {'↑' if column.higher_is_better else '↓'}"
+    name = _column_name(table, column)
+    if not column.favours_darkness:
+        return f"{name} {'↑' if column.higher_is_better else '↓'}"
+    own = [row.cells.get(column, Cell(None)).mean for row in table.rows if row.kind == "reference"]
+    return name + "".join(f", reference {mean:.{table.decimals(column)}f}" for mean in own if mean is not None)
 
 
 def _by_group(table: Table, column: Column) -> list[Entry]:
@@ -221,9 +223,8 @@ def _cautions(table: Table) -> Iterator[str]:
         yield f"Published figures are left out: they are for the official test set, of {table.official_clips}."
     if any(column.uses_reference_mean for column in table.columns):
         yield REFERENCE_MEAN
-    if targets := [table.target(column) for column in table.columns if column.favours_darkness]:
-        ranking = "With no reference's score to hold it to, it is not ranked."
-        yield NEAR_REFERENCE + (ranking if None in targets else "Bold marks the one nearest to the reference's own.")
+    if any(column.favours_darkness for column in table.columns):
+        yield WARPED
     for row in table.rows:
         if seen := row.overlap:
             named = ", ".join(seen[:5]) + ", ..." * (len(seen) > 5)

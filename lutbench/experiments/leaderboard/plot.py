@@ -31,7 +31,7 @@ def quality_against_speed(table: Table, column: Column) -> Plot | None:
     """A point per timed row, with its spread as a bar, and the unchanged input as a line."""
     ranked = table.ranked(column)
     points = [(row, mean, row.cells[column].spread or 0) for row, mean in ranked if (row.milliseconds or 0) > 0]
-    if not points or column.favours_darkness:
+    if not points:
         return None
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure((5, 3.4), layout="constrained")

@@ -131,21 +131,13 @@ class Table:
         """The measured rows, by their training."""
         return _grouped((row for row in self.rows if row.results), lambda row: row.training)
 
-    def target(self, column: Column) -> float | None:
-        """The reference's own score, in a column where nearer to that is better."""
-        cells = (row.cells.get(column) for row in self.rows if row.kind == "reference" and column.favours_darkness)
-        return next((cell.mean for cell in cells if cell), None)
-
     def ranked(self, column: Column, among: Iterable[Row] | None = None) -> list[tuple[Row, float]]:
         """The rows that compete, with their scores, best first. None is published or has seen test clips."""
-        kinds = ("run",) if column.favours_darkness else ("run", "unchanged")
+        kinds = () if column.favours_darkness else ("run", "unchanged")
         fair = (row for row in (self.rows if among is None else among) if row.kind in kinds and not row.overlap)
         means = ((row, row.cells.get(column, Cell(None)).mean) for row in fair)
         known = [(row, mean) for row, mean in means if mean is not None]
-        if not column.favours_darkness:
-            return sorted(known, key=lambda pair: pair[1], reverse=column.higher_is_better)
-        target = self.target(column)
-        return [] if target is None else sorted(known, key=lambda pair: abs(pair[1] - target))
+        return sorted(known, key=lambda pair: pair[1], reverse=column.higher_is_better)
 
     def decimals(self, column: Column) -> int:
         """Enough for four figures in the column's largest measured score."""
