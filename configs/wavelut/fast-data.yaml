@@ -9,6 +9,7 @@ data:
     shrink: true
     flips: false  # The meter tells the top of a picture from the bottom.
     repeats: {lol: 33, brackets: 32, well_exposed: 6, night: 2}
+    veiled: {lol: 0.1, brackets: 0.05, dark: 0.15, night: 0.1, staged: 0.2}
     parts:
       lol: {class_path: LOL, init_args: {root: data/lol}}
       brackets: {class_path: Paired, init_args: {root: data/brackets}}
@@ -19,7 +20,7 @@ data:
       dark:
         class_path: Relit
         init_args:
-          {root: data/photos, least_level: 85, variants: 12, stops: [0.7, 5.5], full_well: [3000, 40000], gamma: [2.15, 2.5],
+          {root: data/photos, least_level: 85, variants: 14, stops: [0.7, 5.5], full_well: [3000, 40000], gamma: [2.15, 2.5],
            logos: 0.1}
       murky:
         class_path: Relit
@@ -28,7 +29,7 @@ data:
            quality: [50, 95], logos: 0.2}
       backlit:
         class_path: Relit
-        init_args: {root: data/photos, least_level: 85, variants: 4, stops: [0, 1], backlit: 1}
+        init_args: {root: data/photos, least_level: 85, variants: 5, stops: [0, 1], backlit: 1}
       night:
         class_path: Relit
         init_args:

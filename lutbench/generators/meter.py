@@ -9,18 +9,20 @@ BINS = 16
 """The histogram is kept as the mean of each of this many equal shares of the samples."""
 
 QUANTILES = (0.005, 0.03, 0.9, 0.97, 0.99, 0.998)
-CAST = 2
-"""The last readings, which are the shadows' colour."""
+CAST = 3
+"""The last readings, which are the colour of the picture's darkest eighth."""
 
 READINGS = 1 + BINS + len(QUANTILES) + 12 + CAST
 
-_SHADOW = 0.05  # differences below this share of the mean are mostly rounding, so they do not count
+_SHADOW = 0.05  # differences below this share of the mean are mostly noise, so they do not count
+_ROUNDING = 0.5 / 255  # nor should it count much whether a shadow was rounded up or down
 
 
 def read_light(frames: Tensor, wavelet: str) -> Tensor:
     """`(B, READINGS)` logarithms from `(B, 3, T, H, W)` frames: the mean, the bins, the quantiles, more, and the cast.
 
-    All but the first are relative to the mean, so a change of exposure moves only the first.
+    All but the first are relative to the mean, so a change of exposure moves only the first, until the shadows are
+    within a few 8-bit codes of black.
     """
     picture = frames.mean(2)
     mean = picture.mean((1, 2, 3))[:, None] + 1e-4
@@ -51,19 +53,14 @@ def read_light(frames: Tensor, wavelet: str) -> Tensor:
     # Lamps are too small to show in the low band.
     points = picture.amin(1).flatten(1)
     rest.append(points.topk(min(4, points.shape[1])).values.mean(1).clamp(min=0))
-    rest += [average(part + 0.1, shadow) / average(grey + 0.1, shadow) for part in (red, blue)]
-    relative = torch.cat([even.unflatten(1, (BINS, -1)).mean(2), quantiles, torch.stack(rest, 1)], 1)
+    places = grey.flatten(1).topk(rows * columns // 8 + 1, largest=False).indices
+    darkest = torch.stack([part.flatten(1).gather(1, places).mean(1) for part in low.unbind(1)], 1)
+    histogram = torch.cat([even.unflatten(1, (BINS, -1)).mean(2), quantiles], 1)
+    relative = torch.cat([histogram + _ROUNDING / mean, torch.stack(rest, 1), darkest + _ROUNDING / mean], 1)
     return torch.cat([mean, relative + _SHADOW], 1).log2()
 
 
-def levels(readings: Tensor) -> tuple[Tensor, Tensor]:
-    """The bins, `(B, BINS)`, and the quantiles, `(B, 6)`, as values in [0, 1]."""
-    values = (readings[:, 1 : 1 + BINS + len(QUANTILES)].exp2() - _SHADOW) * readings[:, :1].exp2()
-    values = values.clamp(0, 1)
-    return values[:, :BINS], values[:, BINS:]
-
-
-def shadow_cast(readings: Tensor) -> Tensor:
-    """`(B, 3)`: how far the shadows lean to red, green and blue, as shares of their grey."""
-    red, blue = (readings[:, -CAST:].exp2() - _SHADOW - 1).unbind(1)
-    return torch.stack([red, -red - blue, blue], 1)
+def levels(readings: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The bins, `(B, BINS)`, the quantiles, `(B, 6)`, and the darkest colour, `(B, 3)`, as values in [0, 1]."""
+    values = ((readings[:, 1:].exp2() - _SHADOW) * readings[:, :1].exp2() - _ROUNDING).clamp(0, 1)
+    return values[:, :BINS], values[:, BINS : BINS + len(QUANTILES)], values[:, -CAST:]

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from lutbench.generators.base import MeteringGenerator
-from lutbench.generators.meter import CAST, READINGS, levels, read_light, shadow_cast
+from lutbench.generators.meter import CAST, READINGS, levels, read_light
 from lutbench.ops.dwt import filter_bank
 from lutbench.ops.tables import Prediction, smoothstep
 
@@ -17,13 +17,13 @@ GAMMA = 2.2
 """Stops of light for each doubling of a code value."""
 
 _CODE = 1 / 255
-_TONE, _BASES = 5, 5
+_TONE, _BASES, _CASTS = 5, 4, 2
 
 
 class MeteredLUT(MeteringGenerator):
     """Predicts the level that a scene should have, a tone curve that reaches it, and the weights of 4D basis LUTs.
 
-    The level is chosen from readings that exposure does not change, and the curve's gain is solved to reach it. So
+    The level is chosen from readings that exposure hardly changes, and the curve's gain is solved to reach it. So
     a darker copy of a scene comes out no brighter, but for `tolerance`. Black and white stay as they are,
     and a grey picture stays grey.
 
@@ -62,13 +62,13 @@ class MeteredLUT(MeteringGenerator):
         self.least_fading = least_fading
         # Given the cast, they would learn the training scenes by their colours.
         self.level = _Regressor(READINGS - CAST - 1, width, 1, dropout, jitter)
-        self.shape = _Regressor(READINGS - CAST, width, _TONE + _BASES, dropout, jitter)
+        self.shape = _Regressor(READINGS - CAST, width, _TONE + _BASES + _CASTS, dropout, jitter)
 
     def meter(self, frames: Tensor) -> Tensor:
         return read_light(frames.float(), self.wavelet)
 
     def expose(self, readings: Tensor, stops: float = 0.0) -> Prediction:
-        bins, quantiles = levels(readings)
+        bins, quantiles, darkest = levels(readings)
         mean = bins.mean(1, keepdim=True).clamp(min=1e-5)
         shortfall = torch.sigmoid(self.level(readings[:, 1:-CAST]) - 0.2) - mean
         tolerance = self.tolerance * _CODE
@@ -89,14 +89,10 @@ class MeteredLUT(MeteringGenerator):
         faded = self.least_fading + (1 - self.least_fading) * shares[:, :1]
         weights = amount * torch.cat([saturations, faded, shares[:, 1:2] ** 2, shares[:, 2:]], 1)
 
-        # A tinted black level is taken out ahead of the gain. A strong cast is the scene's own colour.
-        ramp, shadows = torch.linspace(0, 1, CURVE_POINTS, device=readings.device), bins[:, 4, None, None] + 1e-4
-        cast = (0.25 * (shadow_cast(readings) / 0.25).tanh() * weights[:, -1:])[..., None]
-        balanced = ramp - 1.8 * cast * shadows * ramp * (1 - ramp) / (ramp + shadows / 2)
-        curves = tone(balanced.flatten(1).clamp(0, 1), log_gain)
+        curves = tone(_balanced(darkest, weights[:, _BASES:]).flatten(1), log_gain)
         # The curves give coordinates on the grid, and the table holds the colours there.
         cells = (curves[:, None] - after[:, :-1, None]) / after.diff().clamp(min=1e-6)[..., None]
-        curves, table = cells.clamp(0, 1).mean(1).unflatten(1, (3, -1)), _table(before, after, weights[:, :-1])
+        curves, table = cells.clamp(0, 1).mean(1).unflatten(1, (3, -1)), _table(before, after, weights[:, :_BASES])
         return Prediction(table, curves, weights=weights)
 
 
@@ -175,6 +171,19 @@ class _Tone:
         for _ in range(4):
             log_gain = improve(log_gain).detach()
         return improve(log_gain)
+
+
+def _balanced(darkest: Tensor, shares: Tensor) -> Tensor:
+    """`(B, 3, CURVE_POINTS)` rising curves that take `(B, 2)` shares of the tint out of the `(B, 3)` darkest colour.
+
+    Magenta has a share of its own: white balance makes it of a sensor's raised black level, and few scenes have it.
+    """
+    red, green, blue = darkest.split(1, 1)
+    magenta = (torch.minimum(red, blue) - green).clamp(min=0) * darkest.new_tensor([1, -2, 1]) / 3 * shares[:, :1]
+    ramp, grey = torch.linspace(0, 1, CURVE_POINTS, device=darkest.device), darkest.mean(1, keepdim=True)
+    tint = torch.lerp(magenta, darkest - grey, shares[:, 1:])
+    above_black = (ramp / (torch.maximum(darkest, grey)[..., None] + 1e-4)).clamp(max=1)
+    return ramp - tint[..., None] * above_black * (1 - ramp)
 
 
 def _table(before: Tensor, after: Tensor, weights: Tensor) -> Tensor:

@@ -201,6 +201,14 @@ def test_a_red_logo_stays_red(enhancer):
     assert enhancer(night)[16, 24, 1:].max() < 50 < 190 < enhancer(night)[16, 24, 0]
 
 
+@pytest.mark.parametrize("name", ["motorcycle_left.png", "grace_hopper.jpg", "rocket.jpg"])
+def test_a_magenta_black_level_is_not_amplified(enhancer, name):
+    dark = under(photo(name), 4)
+    dark[:, : dark.shape[1] // 4] = 0
+    red, green, blue = enhancer(dark + np.array([14, 4, 14], np.uint8))[:, :10].mean((0, 1))
+    assert min(red, blue) - green < 15  # it was 10, and the gain is 3 or more
+
+
 def test_a_backlit_subject_is_lifted_without_a_halo(enhancer):
     picture = np.full((200, 300, 3), 225, np.uint8)
     picture[50:, 70:230] = under(photo("grace_hopper.jpg", 1)[60:360:2, 100:420:2], 3)
