@@ -17,7 +17,8 @@ def count_flops(network: LUTNetwork, styled: bool = False) -> float:
     length, device = int(network.clip_length), network.clip_length.device
     frames = torch.rand(1, 3, length, SIDE, SIDE, generator=torch.Generator().manual_seed(0)).to(device)
     counter = FlopCounterMode(display=False, custom_mapping={torch.ops.aten.mkldnn_convolution: _convolution})
-    with torch.no_grad(), counter:
+    # With gradients off a denoiser may take a compiled kernel, which the counter cannot see.
+    with torch.inference_mode(), torch.enable_grad(), counter:
         network(frames, frames[:, :, 0] if styled else None)
     return counter.get_total_flops() / length
 

@@ -152,6 +152,12 @@ def test_flops_are_those_counted_by_hand(length, taps):
     assert count_flops(network) == 2 * 3 * 3 * taps * 256 * 256
 
 
+def test_flops_include_a_denoiser_that_has_a_compiled_kernel():
+    network = read_checkpoint("wavelut/fast").network()
+    first_layer, blocks = network.denoiser.filter.embed.weight, (256 // 4) ** 2
+    assert count_flops(network) > 2 * first_layer.numel() * blocks
+
+
 @pytest.mark.parametrize("weights", ["wavelut/fast", "nlut/compact"])
 def test_one_command_fine_tunes_shipped_weights(cli, pairs, tmp_path, weights):
     if "nlut" in weights and not ASSETS["vgg16"].find():
