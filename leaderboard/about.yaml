@@ -31,6 +31,7 @@ caveats:
   - >-
     Times are for 1080p RGB frames in memory, from a pass of their own on an idle machine. lutbench enhance is quicker
     from file to file, where it works on YUV planes. FFmpeg's times include starting it and piping the frames through it.
+    GFLOPs leave out test-time training, motion estimation and FFmpeg's filters.
 command: leaderboard/reproduce --data DATA --only ROW
 times: times
 all_published: true
@@ -91,7 +92,8 @@ sections:
     baseline: Plain gain
   - dataset: night
     title: Real night clips, no reference
-    text: The first 7 frames of real, very dark clips of people, at 320x240. No row was trained on them.
+    text: The first 7 frames of real, very dark clips of people, at 320x240. No row was trained on them, but they were among the clips
+      by which wavelut/fast was judged by eye. Both scores punish the smoothness that denoising leaves in footage this dark.
     baseline: Plain gain
   - dataset: LOL v1
     title: LOL, real photos

@@ -180,6 +180,18 @@ def test_an_about_file_gives_sections_verdicts_and_times(cli, add, tmp_path):
     assert "**full.** All of it. No training.\n\n    make full" in described
 
 
+def test_a_row_that_an_about_file_sets_apart_takes_no_other_under_its_heading(cli, add, tmp_path):
+    stage = {"data": "Streets", "fingerprint": "a", "settings": "b", "steps": 100}
+    for name, score in ("first", 30), ("blind", 25), ("last", 20):
+        add(name, score, training=[stage])
+    write_about(tmp_path, methods={"blind": {"text": "Blind.", "trained_on": "inputs alone"}})
+    names = re.findall(r"^\| (.+?) \|", cli("leaderboard", tmp_path).out, re.MULTILINE)[2:7]
+    assert names == [
+        *("*Trained for 100 steps on Streets*", "first", "last"),
+        *("*Trained for 100 steps on inputs alone*", "blind"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -17,6 +17,7 @@ def arranged(tables: list[Table], about: About, times: Mapping[Path, Result]) ->
             row.method = about.methods.get(row.name) if row.results else None
             if about.times is not None:
                 row.timings = []  # A run's own time may have been taken on a busy machine.
+        table.gather_groups()  # A method's `trained_on` may have set it apart.
     shown = [_section(section, tables, about, times) for section in about.sections]
     return shown + [table for table in tables if all(table.dataset != one.dataset for one in about.sections)]
 

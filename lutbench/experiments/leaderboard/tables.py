@@ -131,6 +131,10 @@ class Table:
         """The measured rows, by their training."""
         return _grouped((row for row in self.rows if row.results), lambda row: row.training)
 
+    def gather_groups(self) -> None:
+        """Put each group's rows together, ahead of those that were not measured."""
+        self.rows = [*itertools.chain(*self.groups().values()), *(row for row in self.rows if not row.results)]
+
     def ranked(self, column: Column, among: Iterable[Row] | None = None) -> list[tuple[Row, float]]:
         """The rows that compete, with their scores, best first. None is published or has seen test clips."""
         kinds = () if column.favours_darkness else ("run", "unchanged")
@@ -161,7 +165,7 @@ def build_tables(results: Mapping[Path, Result], all_published: bool = False) ->
             else:
                 table.official_clips = official.get("clips")
         if all_published and not homes:
-            homes = [Table(entry["dataset"], entry["protocol"], "", [], [Row(UNCHANGED, "unchanged", {})])]
+            homes = [Table(entry["dataset"], entry["protocol"], "", [], [])]
             tables += homes
         for table in homes:
             _add_published(table, entry)
@@ -214,8 +218,8 @@ def _table(dataset: str, protocol: str, fingerprint: str, results: dict[Path, Re
     table = Table(dataset, protocol, fingerprint, columns, rows, len(clips), sum(clip.frames for clip in clips))
     if columns:
         best_first = [row for row, _ in table.ranked(columns[0])]
-        rows = best_first + [row for row in rows if row not in best_first]
-    table.rows = [row for group in _grouped(rows, lambda row: row.training).values() for row in group]
+        table.rows = best_first + [row for row in rows if row not in best_first]
+    table.gather_groups()
     table.rows.append(Row(UNCHANGED, "unchanged", _shared(results.values(), lambda result: result.unchanged)))
     if reference := _shared(results.values(), lambda result: result.reference):
         table.rows.append(Row(REFERENCE, "reference", reference))
