@@ -93,7 +93,7 @@ sections:
   - dataset: night
     title: Real night clips, no reference
     text: The first 7 frames of real, very dark clips of people, at 320x240. No row was trained on them, but they were among the clips
-      by which wavelut/fast was judged by eye. Both scores punish the smoothness that denoising leaves in footage this dark.
+      by which wavelut/fast was judged by eye. NIQE and BRISQUE are worst for the two strongest denoisers.
     baseline: Plain gain
   - dataset: LOL v1
     title: LOL, real photos
