@@ -25,6 +25,9 @@ caveats:
     wholly on the other, and otherwise not resolved. Each interval stands alone: of twenty between equal methods, expect
     one to leave out zero.
   - >-
+    Three validation scenes are few. In 10 of WaveLUT's 27 runs they chose the checkpoint at step 800 over the last, and those
+    mostly score lower on the test scenes. That is most of the spread between seeds, and it widens the intervals.
+  - >-
     No output is rescaled to its reference, so PSNR mostly measures the guess at exposure. NIQE and BRISQUE need no
     reference, and can prefer noise to a clean picture: on the video benchmark, the reference itself has a worse NIQE than most
     outputs.
