@@ -96,7 +96,7 @@ sections:
   - dataset: night
     title: Real night clips, no reference
     text: The first 7 frames of real, very dark clips of people, at 320x240. No row was trained on them, but they were among the clips
-      by which wavelut/fast was judged by eye. NIQE and BRISQUE are worst for the two strongest denoisers.
+      by which wavelut/fast was judged by eye. Of the methods, the two that smooth most score worst.
     baseline: Plain gain
   - dataset: LOL v1
     title: LOL, real photos
@@ -109,7 +109,8 @@ sections:
     title: Style transfer on video, synthetic known grades
     text: >-
       Six real clips, each synthetically graded by a film LUT. The graded first frame is the style, the last six frames are the
-      content, and their true grade is the reference.
+      content, and their true grade is the reference. Two settings of nlut/look's auto mode were changed after stills of these
+      clips had been scored once.
     baseline: MKL
   - dataset: &pairs "style pairs: style-pairs"
     title: Style transfer on real pairs
@@ -154,11 +155,13 @@ methods:
   WaveLUT, half the steps: {text: WaveLUT with its whole schedule halved.}
   WaveLUT, twice the steps: {text: WaveLUT with its whole schedule doubled.}
   FastLLVE:
-    text: Li et al. (2023), on which WaveLUT builds, reduced in the same way and trained with its own losses.
+    text: >-
+      Li et al. (2023), on which WaveLUT builds, reduced in the same way and trained with its own losses. A grid pattern can show
+      in its pictures.
   3D LUT:
     text: >-
       Zeng et al. (2020): one image-adaptive 3D LUT for a clip, with no denoiser. Like the next three it keeps its published grid
-      and losses, looks at a 128-pixel copy, and has WaveLUT's batches and learning rates that were not tuned on this benchmark.
+      and losses, looks at a 128-pixel copy, and has WaveLUT's batches. Its learning rates were not tuned on this benchmark.
   AdaInt: {text: "Yang et al. (CVPR 2022): a 3D LUT whose grid points are predicted too."}
   SepLUT: {text: "Yang et al. (ECCV 2022): a curve for each channel, and then a 3D LUT."}
   CLUT: {text: "Zhang et al. (2022): a 3D LUT mixed from compressed bases."}
