@@ -41,6 +41,7 @@ ARGUMENTS = {
     "FineTuner": TUNING,
     "SmoothTuner": TUNING,
     "Takes": {"frames": 3, "size": [32, 48], "variants": 1, "crop": 16},
+    "UnevenLight": {"train": ["0"], "validation": ["1"], "test": ["2"], "frames": 1, "size": [32, 48], "crop": 16},
     "FollowedCrops": {"crop": 16, "run": 2},
     "RandomGrades": {"crop": 24, "count": 2},
     "CarriedLooks": {"count": 2},
@@ -74,7 +75,7 @@ DOWNLOADS = {
 LAYOUTS = {
     "Paired": [(f"{part}/input", f"{part}/target") for part in ("train", "test")],
     "Unpaired": [(part, "../unused") for part in ("train", "test")],
-    **dict.fromkeys(["Darkened", "Relit", "Takes", "DarkVideo"], (("../unused", "."),)),
+    **dict.fromkeys(["Darkened", "Relit", "Takes", "DarkVideo", "UnevenLight"], (("../unused", "."),)),
     **dict.fromkeys(["StylePhotos", "CarriedLooks", "RandomGrades"], (("../unused", "."),)),
     "PST50": [("content_709", "paired_gt"), ("content_log", "paired_style")],
     "StylePairs": [("content", "style")],

@@ -70,9 +70,9 @@ def paper(cli, tmp_path):
             Result(
                 name=name,
                 **dict.fromkeys(("dataset", "protocol", "fingerprint"), dataset),
-                scores={"psnr": psnr, "warped_lpips_5": 1 / psnr},
+                scores={"psnr": psnr, "niqe": 1 / psnr, "warped_lpips_5": 1 / psnr},
                 unchanged={"psnr": 8},
-                higher_is_better={"psnr": True, "warped_lpips_5": False},
+                higher_is_better={"psnr": True, "niqe": False, "warped_lpips_5": False},
                 parameters=int(psnr) if name == "good" else 7,
             ).save(tmp_path / dataset / f"{name}.json")
 
@@ -97,11 +97,11 @@ def test_the_table_has_the_chosen_rows_and_columns_with_best_and_second_marked(p
 
 
 def test_marks_go_to_the_rows_that_are_shown_and_follow_the_metrics_direction(paper):
-    tex = paper("--no_figure", "--rows", "a_b 5%", "lr", "--datasets", "A", "--columns", "warped_lpips_5")
-    assert [row[1] for row in cells(tex)] == [
-        r"Warped LPIPS (gap 5) $\downarrow$",
-        r"\underline{0.05000}",
-        r"\textbf{0.04545}",
+    tex = paper("--no_figure", "--rows", "a_b 5%", "lr", "--datasets", "A", "--columns", "niqe,warped_lpips_5")
+    assert [row[1:] for row in cells(tex)] == [
+        [r"NIQE $\downarrow$", "Warped LPIPS (gap 5)"],
+        [r"\underline{0.05000}", "0.05000"],
+        [r"\textbf{0.04545}", "0.04545"],
     ]
     assert "add --overwrite" in paper("--no_figure", status=1)
 

@@ -160,7 +160,8 @@ def test_finished_runs_are_skipped_and_shared_but_a_changed_config_is_not(cli):
         ["test", "new"],
     ]
     assert not Path("runs").exists()
-    assert "| fixed | **" in cli("sweep", study, "--jobs", 2).out
+    table = cli("sweep", study, "--jobs", 2).out
+    assert table.index("| fixed |") < table.index("| *Trained for 4 steps") < table.index("| learned |")
     assert steps_taken() == "0000"
 
     cli("sweep", study, "--data.workers", 0)

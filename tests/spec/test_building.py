@@ -21,7 +21,7 @@ def test_nested_plugins_are_built_with_typed_arguments():
 
 def test_an_object_built_by_hand_is_described_by_registry_names_with_every_default():
     described = spec.describe(LightingPrior(StaticFusion(0.9), 4))
-    fusion = {"class_path": "StaticFusion", "init_args": {"intensity": 0.9, "lighting": 1.0}}
+    fusion = {"class_path": "StaticFusion", "init_args": {"intensity": 0.9, "lighting": 1.0, "dropout": 0.0}}
     assert described == {"class_path": "LightingPrior", "init_args": {"fusion": fusion, "width": 4, "per_frame": False}}
     assert spec.resolve(described, Prior) == described
 
