@@ -71,6 +71,7 @@ def test_the_guide(cli, site, tmp_path, monkeypatch):
 )
 def test_reference_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("lutbench.spec.classes._FILES", {})  # Or later tests' workers would run the example again.
     code = "\n\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     Path("example.py").write_text(code)
     name = "example.py:" + re.search(r"class (\w+)", code)[1]
