@@ -1,5 +1,6 @@
 """Several datasets trained on at once."""
 
+from collections.abc import Collection
 from typing import Any
 
 from lutbench.data.base import Clip, Dataset, Split
@@ -22,8 +23,7 @@ class Mixture(Dataset):
         self.repeats = repeats or {}
         if not self.parts:
             raise ValueError("parts must hold a dataset")
-        for name in self.repeats.keys() - parts.keys():
-            raise unknown("part in repeats", name, parts)
+        check_part_names("repeats", self.repeats, parts)
         self.first = next(iter(self.parts.values()))
         self.name, self.protocol = self.first.name, self.first.protocol
 
@@ -31,3 +31,8 @@ class Mixture(Dataset):
         if split != "train":
             return self.first.clips(split)
         return [clip for name, part in self.parts.items() for clip in part.clips(split) * self.repeats.get(name, 1)]
+
+
+def check_part_names(setting: str, names: Collection[str], parts: Collection[str]) -> None:
+    for name in set(names) - set(parts):
+        raise unknown(f"part in {setting}", name, parts)

@@ -8,8 +8,7 @@ import numpy as np
 from lutbench.colour.codes import to_dtype
 from lutbench.data.base import Clip, Split
 from lutbench.data.derived import WholeFrames, read_all
-from lutbench.data.mixture import Mixture
-from lutbench.errors import unknown
+from lutbench.data.mixture import Mixture, check_part_names
 from lutbench.footage.thumbnails import sampled
 from lutbench.media import Frames
 
@@ -28,8 +27,7 @@ class Views(Mixture):
     ) -> None:
         super().__init__(**kwargs)
         self.side, self.least, self.veiled = side, least, veiled or {}
-        for name in self.veiled.keys() - kwargs["parts"].keys():
-            raise unknown("part in veiled", name, kwargs["parts"])
+        check_part_names("veiled", self.veiled, kwargs["parts"])
 
     def clips(self, split: Split) -> list[Clip]:
         if split != "train":

@@ -206,7 +206,7 @@ def test_a_magenta_black_level_is_not_amplified(enhancer, name):
     dark = under(photo(name), 4)
     dark[:, : dark.shape[1] // 4] = 0
     red, green, blue = enhancer(dark + np.array([14, 4, 14], np.uint8))[:, :10].mean((0, 1))
-    assert min(red, blue) - green < 15  # it was 10, and the gain is 3 or more
+    assert min(red, blue) - green < 15  # the input has 10, and the gain is 3 or more
 
 
 def test_a_backlit_subject_is_lifted_without_a_halo(enhancer):

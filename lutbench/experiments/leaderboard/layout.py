@@ -106,8 +106,8 @@ def heading(table: Table, column: Column) -> str:
     name = _column_name(table, column)
     if not column.favours_darkness:
         return f"{name} {'↑' if column.higher_is_better else '↓'}"
-    own = [row.cells.get(column, Cell(None)).mean for row in table.rows if row.kind == "reference"]
-    return name + "".join(f", reference {mean:.{table.decimals(column)}f}" for mean in own if mean is not None)
+    own = next((row.cells.get(column, Cell(None)).mean for row in table.rows if row.kind == "reference"), None)
+    return name if own is None else f"{name}, reference {own:.{table.decimals(column)}f}"
 
 
 def _by_group(table: Table, column: Column) -> list[Entry]:

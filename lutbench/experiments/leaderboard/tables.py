@@ -137,7 +137,9 @@ class Table:
 
     def ranked(self, column: Column, among: Iterable[Row] | None = None) -> list[tuple[Row, float]]:
         """The rows that compete, with their scores, best first. None is published or has seen test clips."""
-        kinds = () if column.favours_darkness else ("run", "unchanged")
+        if column.favours_darkness:
+            return []
+        kinds = ("run", "unchanged")
         fair = (row for row in (self.rows if among is None else among) if row.kind in kinds and not row.overlap)
         means = ((row, row.cells.get(column, Cell(None)).mean) for row in fair)
         known = [(row, mean) for row, mean in means if mean is not None]
